@@ -1,0 +1,98 @@
+package codegen
+
+import (
+	"fmt"
+	"hash/maphash"
+	"strings"
+
+	"github.com/gonda/gonda/internal/dtype"
+)
+
+// Param is a parameter of a [Func].
+type Param struct {
+	Name  string
+	DType dtype.DType
+	// Type is the C type, where that is not the dtype's own.
+	Type string
+	// Raw passes a whole array, of the class that Type names, instead of an element.
+	Raw bool
+	// Uniform marks an input of a reduction that is the same for all elements, and that Merge and
+	// Body therefore see too.
+	Uniform bool
+	// Initial marks an input that holds the value of the output of the same name before the call.
+	Initial bool
+}
+
+func (p Param) cType() string {
+	if p.Type != "" {
+		return p.Type
+	}
+	return p.DType.CName()
+}
+
+// Typedef gives a dtype a name, such as T, in the text of a [Func].
+type Typedef struct {
+	Name  string
+	DType dtype.DType
+}
+
+// Func is C text with typed parameters: a built-in operation or a user's kernel, for one choice of
+// dtypes. Make it with [NewFunc] and do not change it afterwards.
+type Func struct {
+	// Name appears in diagnostics and explanations. It is a C identifier.
+	Name     string
+	In, Out  []Param
+	Typedefs []Typedef
+	// Body is statements that assign the outputs. In a reduction they see the accumulator as a.
+	Body string
+	// Fold makes the function a reduction.
+	Fold *Fold
+	// Loop makes the function a whole kernel, which is neither fused nor reordered.
+	Loop *Loop
+	// Preamble goes before the kernel at file scope, so a kernel holds only one.
+	Preamble string
+	// Options are added to the compiler's.
+	Options []string
+	// User marks a user's text: diagnostics give its own line numbers, and it never runs on padding.
+	User bool
+	// Cost estimates the machine instructions of one call.
+	Cost int
+
+	id uint64
+}
+
+// Fold says how a reduction accumulates. Its fields are C expressions, but for Accumulator.
+type Fold struct {
+	// Accumulator is a C type, known to the other fields as _type_reduce.
+	Accumulator string
+	// Identity is the constructor arguments of a neutral accumulator.
+	Identity string
+	// Map turns the inputs into an accumulator.
+	Map string
+	// Merge joins the accumulators a and b. It is associative and commutative.
+	Merge string
+	// Step, if set, adds the inputs to the accumulator a more cheaply than Map and Merge would.
+	Step string
+}
+
+// Loop is the text that each thread runs around its grid-stride loop over a [Func]'s Body.
+type Loop struct {
+	Before, After string
+	// BlockSize is the number of threads in a block.
+	BlockSize int
+	// KeepAxes shows Body the loop's own shape instead of one with merged axes.
+	KeepAxes bool
+}
+
+var funcSeed = maphash.MakeSeed()
+
+// NewFunc seals a function.
+func NewFunc(f Func) *Func {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%q %#v %#v %#v %q %#v %#v %q %q", f.Name, f.In, f.Out, f.Typedefs, f.Body, f.Fold, f.Loop, f.Preamble, f.Options)
+	f.id = maphash.String(funcSeed, text.String())
+	return &f
+}
+
+// ID is the same for functions of the same text and types, within one process.
+func (f *Func) ID() uint64 { return f.id }
