@@ -14,14 +14,26 @@ type Param struct {
 	DType dtype.DType
 	// Type is the C type, where that is not the dtype's own.
 	Type string
-	// Raw passes a whole array, of the class that Type names, instead of an element.
+	// Raw passes a whole array, as a CArray, instead of an element.
 	Raw bool
-	// Uniform marks an input of a reduction that is the same for all elements, and that Merge and
-	// Body therefore see too.
-	Uniform bool
-	// Initial marks an input that holds the value of the output of the same name before the call.
-	Initial bool
+	// Role says which parts of the function see an input.
+	Role Role
 }
+
+// Role says which parts of a [Func] see an input.
+type Role uint8
+
+// The roles.
+const (
+	// PerElement inputs are seen by the Body of an elementwise function, and by Map and Step.
+	PerElement Role = iota
+	// Uniform inputs are the same for every element, and are seen everywhere.
+	Uniform
+	// PerResult inputs are the same along the reduced axes, and are seen by a reduction's Body.
+	PerResult
+	// Initial inputs hold the value that the output of the same name has before Body runs.
+	Initial
+)
 
 func (p Param) cType() string {
 	if p.Type != "" {
@@ -53,7 +65,7 @@ type Func struct {
 	Preamble string
 	// Options are added to the compiler's.
 	Options []string
-	// User marks a user's text: diagnostics give its own line numbers, and it never runs on padding.
+	// User marks a user's text: diagnostics give its own line numbers.
 	User bool
 	// Cost estimates the machine instructions of one call.
 	Cost int
@@ -65,6 +77,8 @@ type Func struct {
 type Fold struct {
 	// Accumulator is a C type, known to the other fields as _type_reduce.
 	Accumulator string
+	// Bytes is at least the accumulator's size.
+	Bytes int
 	// Identity is the constructor arguments of a neutral accumulator.
 	Identity string
 	// Map turns the inputs into an accumulator.
@@ -73,6 +87,8 @@ type Fold struct {
 	Merge string
 	// Step, if set, adds the inputs to the accumulator a more cheaply than Map and Merge would.
 	Step string
+	// Additive marks a plain sum of floats, which may take in a product by fused multiply-add.
+	Additive bool
 }
 
 // Loop is the text that each thread runs around its grid-stride loop over a [Func]'s Body.

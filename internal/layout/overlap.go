@@ -94,3 +94,27 @@ func gcd(a, b int) int {
 	}
 	return a
 }
+
+// Repeats reports whether some element may show more than once, as in a broadcast or in sliding
+// windows. It is exact for layouts that slicing, transposing and reshaping can make.
+func (l Layout) Repeats() bool {
+	if l.IsContiguous() {
+		return false
+	}
+	for i, stride := range l.Strides {
+		if l.Shape[i] == 1 {
+			continue
+		}
+		// Each axis must step over all that the finer axes cover.
+		stride, covered := max(stride, -stride), 0
+		for j, other := range l.Strides {
+			if other = max(other, -other); j != i && other <= stride {
+				covered += other * (l.Shape[j] - 1)
+			}
+		}
+		if stride <= covered {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,85 @@
+package codegen
+
+import (
+	"sync"
+
+	"github.com/gonda/gonda/internal/dtype"
+)
+
+// Reduction is a built-in fold. Each takes its elements as x, accumulates in x's own dtype, and
+// leaves it to the caller to widen that first.
+type Reduction uint8
+
+// The built-in folds.
+const (
+	// Sum and Prod are "any" and "all" for bools.
+	Sum Reduction = iota
+	Prod
+	// Max and Min pass NaN on. Complex numbers are ordered by real part, then imaginary part.
+	Max
+	Min
+	// NanMax and NanMin give NaN only where every float is NaN.
+	NanMax
+	NanMin
+	// ArgMax and ArgMin also take each element's position, of the second dtype, and give the first
+	// position of the extreme or of a NaN as an int64.
+	ArgMax
+	ArgMin
+	// Variance of float32 or float64 also takes ddof, a scalar of the same dtype. NanVariance skips NaN.
+	Variance
+	NanVariance
+)
+
+var reductions = [...]struct {
+	name string
+	cost int
+	body string
+	fold Fold
+}{
+	Sum:    {"sum", 1, "z = a", Fold{Accumulator: "T", Identity: "0", Map: "x", Merge: "gonda::plus(a, b)"}},
+	Prod:   {"prod", 1, "z = a", Fold{Accumulator: "T", Identity: "1", Map: "x", Merge: "gonda::times(a, b)"}},
+	Max:    {"max", 2, "z = a", Fold{Accumulator: "T", Identity: "gonda::Limits<T>::lowest()", Map: "x", Merge: "gonda::extreme<true>(a, b)"}},
+	Min:    {"min", 2, "z = a", Fold{Accumulator: "T", Identity: "gonda::Limits<T>::highest()", Map: "x", Merge: "gonda::extreme<false>(a, b)"}},
+	NanMax: {"nanmax", 1, "z = a", Fold{Accumulator: "T", Identity: "gonda::Limits<T>::nan()", Map: "x", Merge: "fmax(a, b)"}},
+	NanMin: {"nanmin", 1, "z = a", Fold{Accumulator: "T", Identity: "gonda::Limits<T>::nan()", Map: "x", Merge: "fmin(a, b)"}},
+	ArgMax: {"argmax", 6, "z = a.position", Fold{Accumulator: "gonda::Champion<T, I, true>", Map: "_type_reduce(x, i)", Merge: "a.merge(b)"}},
+	ArgMin: {"argmin", 6, "z = a.position", Fold{Accumulator: "gonda::Champion<T, I, false>", Map: "_type_reduce(x, i)", Merge: "a.merge(b)"}},
+	Variance: {"var", 10, "z = a.variance(ddof)", Fold{
+		Accumulator: "gonda::Moments<T>", Step: "a.add(x)", Merge: "a.merge(b)"}},
+	NanVariance: {"nanvar", 12, "z = a.count > ddof ? a.variance(ddof) : gonda::Limits<T>::nan()", Fold{
+		Accumulator: "gonda::Moments<T>", Step: "x == x ? a.add(x) : a", Merge: "a.merge(b)"}},
+}
+
+var reductionFuncs [len(reductions)][dtype.Complex128 + 1][2]struct {
+	once sync.Once
+	fn   *Func
+}
+
+// Func returns the fold for elements of dtype d, which is not float16. Only ArgMax and ArgMin heed
+// position, which is Int32 or Int64.
+func (r Reduction) Func(d, position dtype.DType) *Func {
+	entry := &reductionFuncs[r][d][position.Size()/8]
+	entry.once.Do(func() { entry.fn = r.build(d, position) })
+	return entry.fn
+}
+
+func (r Reduction) build(d, position dtype.DType) *Func {
+	row := reductions[r]
+	f := Func{
+		Name: row.name, Body: row.body, Fold: &row.fold, Cost: row.cost,
+		In: []Param{{Name: "x", DType: d}}, Out: []Param{{Name: "z", DType: d}}, Typedefs: []Typedef{{"T", d}},
+	}
+	f.Fold.Bytes = d.Size()
+	switch r {
+	case Sum:
+		f.Fold.Additive = d.Kind() == dtype.Float
+	case ArgMax, ArgMin:
+		f.In = append(f.In, Param{Name: "i", DType: position})
+		f.Typedefs = append(f.Typedefs, Typedef{"I", position})
+		f.Out[0].DType, f.Fold.Bytes = dtype.Int64, 2*max(d.Size(), position.Size())
+	case Variance, NanVariance:
+		f.In = append(f.In, Param{Name: "ddof", DType: d, Role: Uniform})
+		f.Fold.Bytes *= 4
+	}
+	return NewFunc(f)
+}

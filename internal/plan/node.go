@@ -1,0 +1,271 @@
+// Package plan holds the expression graph, cuts it into kernels and library calls, and runs them.
+//
+// Nodes never change once built. A constructor that is given a failed node returns it, so the first
+// error rides along to [Run]. Constructors trust their other arguments: ndarray checks them.
+package plan
+
+import (
+	"slices"
+
+	"github.com/gonda/gonda/codegen"
+	"github.com/gonda/gonda/internal/device"
+	"github.com/gonda/gonda/internal/dtype"
+	"github.com/gonda/gonda/internal/errs"
+	"github.com/gonda/gonda/internal/layout"
+)
+
+// MaxDepth is the longest chain of operations that an expression may hold.
+const MaxDepth = 100_000
+
+type kind uint8
+
+const (
+	failed  kind = iota
+	leaf         // elements in memory
+	scalar       // one value, passed as an argument
+	ramp         // a position in a layout, with no memory behind it
+	view         // an affine map of its argument's indices
+	reshape      // its argument's elements, in C order, under another shape
+	gather       // its first argument, at the indices that the others give
+	call         // an elementwise function
+	reduce       // a function folded over some axes
+	pick         // one result of a call, reduce or loop that has several
+	join         // its arguments, end to end
+	loop         // a user's kernel that runs by itself
+	library      // a call to a Routine
+)
+
+// Node is one array-valued step of an expression.
+type Node struct {
+	// Layout has only a Shape, but in a leaf or a ramp.
+	layout.Layout
+	DType dtype.DType
+
+	kind   kind
+	named  bool // the stream was chosen with On
+	depth  int32
+	stream *device.Stream
+	edges  []edge
+	inline [2]edge // spares most nodes a second allocation
+	memory *device.Memory
+	fn     *codegen.Func
+	bits   dtype.Bits
+	detail *detail
+	kept   []int
+}
+
+// detail holds what few nodes need.
+type detail struct {
+	err     error
+	weak    dtype.Scalar
+	start   []int  // view
+	moves   []Move // view
+	domain  []int  // reduce: the shape of its input
+	axes    []int  // reduce: sorted; join: one axis; pick: the result's number
+	routine Routine
+}
+
+// An edge to a leaf remembers when it was made, which is the moment that NumPy would have read it.
+type edge struct {
+	node  *Node
+	stamp device.Stamp
+}
+
+func newNode(k kind, shape []int, d dtype.DType, args ...*Node) *Node {
+	n := &Node{Layout: layout.Layout{Shape: shape}, DType: d, kind: k}
+	n.edges = n.inline[:0]
+	for _, arg := range args {
+		if arg.kind == failed {
+			return arg
+		}
+		e := edge{node: arg}
+		if arg.kind == leaf {
+			e.stamp = arg.memory.Stamp()
+		}
+		n.edges = append(n.edges, e)
+		n.depth = max(n.depth, arg.depth+1)
+		if n.stream == nil || arg.named && !n.named {
+			n.stream, n.named = arg.stream, arg.named
+		}
+	}
+	if n.depth > MaxDepth {
+		return Fail(errs.New(errs.Value,
+			"the expression is more than %d operations deep: call Eval on a part of it and build on the result", MaxDepth))
+	}
+	return n
+}
+
+func (n *Node) withDetail(d detail) *Node {
+	if n.kind != failed {
+		n.detail = &d
+	}
+	return n
+}
+
+func (n *Node) withFunc(fn *codegen.Func) *Node {
+	if n.kind != failed {
+		n.fn = fn
+	}
+	return n
+}
+
+func (n *Node) clone() *Node {
+	c := *n
+	return &c
+}
+
+// Fail returns a node that carries an error.
+func Fail(err error) *Node { return &Node{detail: &detail{err: err}} }
+
+// Err returns the error that a failed node carries.
+func (n *Node) Err() error {
+	if n.kind == failed {
+		return n.detail.err
+	}
+	return nil
+}
+
+// Leaf returns the node for elements that lie in memory.
+func Leaf(m *device.Memory, d dtype.DType, l layout.Layout) *Node {
+	return &Node{Layout: l, DType: d, kind: leaf, memory: m, stream: m.Stream()}
+}
+
+// Memory returns what a leaf refers to, and nil for every other node.
+func (n *Node) Memory() *device.Memory { return n.memory }
+
+// Scalar returns a node without axes. It fails if the value does not fit the dtype.
+func Scalar(value dtype.Scalar, d dtype.DType) *Node {
+	bits, err := value.As(d)
+	if err != nil {
+		return Fail(err)
+	}
+	return &Node{DType: d, kind: scalar, bits: bits}
+}
+
+// WeakScalar returns a scalar of its kind's default dtype, which [Node.Weak] can give another.
+func WeakScalar(value dtype.Scalar) *Node {
+	n := Scalar(value, value.Source.Kind().Default())
+	if n.kind == failed {
+		n = Scalar(value, dtype.Uint64)
+	}
+	return n.withDetail(detail{weak: value})
+}
+
+// Weak returns the value of a node made by [WeakScalar].
+func (n *Node) Weak() (dtype.Scalar, bool) {
+	if n.kind != scalar || n.detail == nil {
+		return dtype.Scalar{}, false
+	}
+	return n.detail.weak, true
+}
+
+// Ramp returns the integers that a layout gives as positions: Offset plus each index times its
+// stride. d is Int32 or Int64. It occupies no memory.
+func Ramp(l layout.Layout, d dtype.DType) *Node { return &Node{Layout: l, DType: d, kind: ramp} }
+
+// On returns n, to be run on the given stream, as is whatever is built from it.
+func (n *Node) On(s *device.Stream) *Node {
+	c := n.clone()
+	c.stream, c.named = s, true
+	return c
+}
+
+// Stream returns the stream named by [Node.On], else that of the first array that n reads, else nil.
+func (n *Node) Stream() *device.Stream { return n.stream }
+
+// WithKeptShape returns n, marked as a reduction that has this shape when its axes are kept.
+func (n *Node) WithKeptShape(shape []int) *Node {
+	c := n.clone()
+	c.kept = append([]int{}, shape...)
+	return c
+}
+
+// KeptShape returns the shape given to [Node.WithKeptShape], or nil.
+func (n *Node) KeptShape() []int { return n.kept }
+
+// Call applies a function of one result to each element. The arguments have the function's dtypes
+// and, unless raw, broadcast to shape.
+func Call(fn *codegen.Func, shape []int, args ...*Node) *Node {
+	return newNode(call, shape, soleResult(fn), args...).withFunc(fn)
+}
+
+// CallN is [Call] for a function with any number of results.
+func CallN(fn *codegen.Func, shape []int, args ...*Node) []*Node {
+	return results(Call(fn, shape, args...), fn)
+}
+
+// Cast converts elements as NumPy's astype does. It returns x itself if that has the dtype.
+func Cast(x *Node, d dtype.DType) *Node {
+	if x.DType == d || x.kind == failed {
+		return x
+	}
+	return Call(codegen.Cast(x.DType, d), x.Shape, x)
+}
+
+// Reduce folds a function over some axes of domain, to which the arguments broadcast unless raw.
+// The axes are distinct and not negative. The results lack them.
+func Reduce(fn *codegen.Func, domain, axes []int, args ...*Node) []*Node {
+	shape := make([]int, 0, len(domain)-len(axes))
+	for axis, extent := range domain {
+		if !slices.Contains(axes, axis) {
+			shape = append(shape, extent)
+		}
+	}
+	n := newNode(reduce, shape, soleResult(fn), args...).withFunc(fn)
+	axes = slices.Clone(axes)
+	slices.Sort(axes)
+	return results(n.withDetail(detail{domain: domain, axes: axes}), fn)
+}
+
+// Loop runs a function that is a whole kernel over shape. It returns the call itself, for its
+// effects, and a node for each result, whose shapes are given because raw ones have their own.
+func Loop(fn *codegen.Func, shape []int, resultShapes [][]int, args ...*Node) (effect *Node, out []*Node) {
+	effect = newNode(loop, shape, dtype.Invalid, args...).withFunc(fn)
+	for i, resultShape := range resultShapes {
+		out = append(out, result(effect, i, resultShape, fn))
+	}
+	return effect, out
+}
+
+func soleResult(fn *codegen.Func) dtype.DType {
+	if len(fn.Out) == 1 {
+		return fn.Out[0].DType
+	}
+	return dtype.Invalid
+}
+
+func results(n *Node, fn *codegen.Func) []*Node {
+	if len(fn.Out) == 1 {
+		return []*Node{n}
+	}
+	out := make([]*Node, len(fn.Out))
+	for i := range out {
+		out[i] = result(n, i, n.Shape, fn)
+	}
+	return out
+}
+
+func result(n *Node, i int, shape []int, fn *codegen.Func) *Node {
+	return newNode(pick, shape, fn.Out[i].DType, n).withDetail(detail{axes: []int{i}})
+}
+
+// Join lays parts of one dtype end to end along an axis, to make the given shape. Each part is
+// computed straight into its place.
+func Join(shape []int, axis int, parts ...*Node) *Node {
+	return newNode(join, shape, parts[0].DType, parts...).withDetail(detail{axes: []int{axis}})
+}
+
+// Routine is work that a library does on operands in memory.
+type Routine interface {
+	// Name tells routines apart, parameters included.
+	Name() string
+	// Accepts reports whether an input can be passed as it lies. It holds for every C-order layout.
+	Accepts(l layout.Layout) bool
+	// Run queues the work. The output is in C order, is not empty, and overlaps no input.
+	Run(s *device.Stream, out Operand, in []Operand) error
+}
+
+// Library returns the result of a routine.
+func Library(r Routine, shape []int, d dtype.DType, args ...*Node) *Node {
+	return newNode(library, shape, d, args...).withDetail(detail{routine: r})
+}

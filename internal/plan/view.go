@@ -1,0 +1,80 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/gonda/gonda/internal/layout"
+)
+
+// Move says that one step along axis Out of a view is Step steps along axis In of its source.
+type Move struct{ Out, In, Step int }
+
+// View shows x through an affine map of indices: its first element is x's at start (nil for the
+// origin), and an axis with no move repeats. All of the view lies within x. A leaf gives a leaf.
+func View(x *Node, shape, start []int, moves []Move) *Node {
+	if x.kind == leaf || x.kind == ramp {
+		return x.withLayout(viewLayout(x.Layout, shape, start, moves))
+	}
+	return newNode(view, shape, x.DType, x).withDetail(detail{start: start, moves: moves})
+}
+
+func viewLayout(l layout.Layout, shape, start []int, moves []Move) layout.Layout {
+	out := layout.Layout{Shape: shape, Strides: make([]int, len(shape)), Offset: l.Offset}
+	if layout.Size(shape) == 0 {
+		return out
+	}
+	for axis, position := range start {
+		out.Offset += position * l.Strides[axis]
+	}
+	for _, m := range moves {
+		if shape[m.Out] > 1 {
+			out.Strides[m.Out] += m.Step * l.Strides[m.In]
+		}
+	}
+	return out
+}
+
+func (n *Node) withLayout(l layout.Layout) *Node {
+	c := n.clone()
+	c.Layout, c.kept = l, nil
+	return c
+}
+
+// Broadcast stretches x to a shape that it broadcasts to.
+func Broadcast(x *Node, shape []int) *Node {
+	if slices.Equal(x.Shape, shape) && x.kind != scalar {
+		return x
+	}
+	return View(x, shape, nil, broadcastMoves(x.Shape, shape))
+}
+
+func broadcastMoves(from, to []int) []Move {
+	moves := make([]Move, 0, len(from))
+	for axis, extent := range from {
+		if extent != 1 {
+			moves = append(moves, Move{Out: axis + len(to) - len(from), In: axis, Step: 1})
+		}
+	}
+	return moves
+}
+
+// Reshape shows x's elements, in C order, under a shape of the same size. A leaf gives a leaf
+// wherever strides can express that.
+func Reshape(x *Node, shape []int) *Node {
+	if x.kind == leaf || x.kind == ramp {
+		if l, ok := x.Reshape(shape); ok {
+			return x.withLayout(l)
+		}
+	}
+	return newNode(reshape, shape, x.DType, x)
+}
+
+// Gather reads x at computed indices: one Int32 or Int64 node for each axis of x, broadcasting to
+// shape and always in range. An axis that is merely carried over is best given as a [Ramp].
+func Gather(x *Node, shape []int, indices ...*Node) *Node {
+	return newNode(gather, shape, x.DType, append([]*Node{x}, indices...)...)
+}
+
+// Copy returns x's elements as they are now: unlike a view of a leaf, it cannot be assigned to,
+// and it goes stale.
+func Copy(x *Node) *Node { return newNode(reshape, x.Shape, x.DType, x) }

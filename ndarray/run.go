@@ -1,0 +1,182 @@
+package ndarray
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/gonda/gonda/internal/device"
+	"github.com/gonda/gonda/internal/dtype"
+	"github.com/gonda/gonda/internal/errs"
+	"github.com/gonda/gonda/internal/layout"
+	"github.com/gonda/gonda/internal/plan"
+)
+
+// Eval runs the expression into a new C-order array. It queues the work and does not wait for it.
+func (e Expr) Eval() (*Array, error) {
+	roots := [1]plan.Root{{Node: e.node()}}
+	if err := plan.Run(roots[:]); err != nil {
+		return nil, err
+	}
+	return newArray(roots[0].Result, e.root.DType, e.root.Shape), nil
+}
+
+// Assign writes an operand into this array or view, as e[...] = source does in NumPy: the source is
+// broadcast, converted as by [Expr.AsType], and read in full before anything is written.
+func (e Expr) Assign(source any) error { return Run(exprOf(source).Into(e)) }
+
+// Result is an expression together with the place where [Run] is to put it.
+type Result struct {
+	root plan.Root
+	// A root with no Into is handed over to one of these.
+	array **Array
+	host  reflect.Value
+}
+
+// Into names the place for the expression's result. The destination is one of:
+//   - an *Array or a view, which is written as by [Expr.Assign];
+//   - an **Array, which receives a new array;
+//   - a *T or a *[]T, where T is an [Element], which receives what [Item] or [ToSlice] would return;
+//   - a []T with as many elements as the result.
+func (e Expr) Into(destination any) Result {
+	if e.Err() != nil {
+		return Result{root: plan.Root{Node: e.node()}}
+	}
+	var result Result
+	var err error
+	switch to := destination.(type) {
+	case Expr, *Array:
+		result.root, err = e.assignment(to)
+	case **Array:
+		result.root.Node, result.array = e.root, to
+		if to == nil {
+			err = errs.New(errs.Value, "the destination is nil")
+		}
+	default:
+		result.host = reflect.ValueOf(to)
+		result.root.Node, err = e.forHost(result.host)
+	}
+	if err != nil {
+		return Result{root: plan.Root{Node: fail("destination", err).root}}
+	}
+	return result
+}
+
+func (e Expr) assignment(destination any) (plan.Root, error) {
+	into, err := writable(destination)
+	if err != nil {
+		return plan.Root{}, err
+	}
+	source := convert(e, into.DType)
+	shape := source.Shape
+	for len(shape) > len(into.Shape) && shape[0] == 1 {
+		shape = shape[1:]
+	}
+	if joint, err := layout.Broadcast(into.Shape, shape); err != nil || !slices.Equal(joint, into.Shape) {
+		return plan.Root{}, errs.New(errs.Shape, "shape %s cannot be assigned to shape %s",
+			layout.Format(source.Shape), layout.Format(into.Shape))
+	}
+	if len(shape) < len(source.Shape) {
+		source = plan.Reshape(source, shape)
+	}
+	return plan.Root{Node: plan.Broadcast(source, into.Shape), Into: into}, nil
+}
+
+// forHost returns the node whose bytes are what a Go variable is to receive.
+func (e Expr) forHost(to reflect.Value) (*plan.Node, error) {
+	var element reflect.Type
+	room := e.Size()
+	switch {
+	case to.Kind() == reflect.Slice:
+		element, room = to.Type().Elem(), to.Len()
+	case to.Kind() != reflect.Pointer || to.IsNil():
+	case to.Elem().Kind() == reflect.Slice:
+		element = to.Elem().Type().Elem()
+	default:
+		element, room = to.Elem().Type(), 1
+	}
+	d := dtype.OfType(element)
+	_, weak := e.root.Weak()
+	switch {
+	case !d.Valid():
+		return nil, errs.New(errs.Value, "want an array, a view, an **Array, or a *T, *[]T or []T of an element type T; got %v", to.Kind())
+	case room != e.Size():
+		return nil, errs.New(errs.Shape, "a result of shape %s has %d elements, not %d", layout.Format(e.root.Shape), e.Size(), room)
+	case !weak && !dtype.CanCast(e.DType(), d):
+		return nil, errs.New(errs.DType, "a %v result cannot be read as %v without loss: convert it with AsType", e.DType(), d)
+	}
+	return convert(e, d), nil
+}
+
+// Run computes several results together. They share their common work, and every read precedes
+// every write. Destinations must not overlap each other. Run waits only for results that go to
+// Go variables.
+func Run(results ...Result) error {
+	if len(results) == 1 && results[0].liesReady() {
+		n := results[0].root.Node
+		return results[0].download(n.Stream(), n.Memory(), n.Offset)
+	}
+	roots := rootsOf(results, make([]plan.Root, 0, 4))
+	if err := plan.Run(roots); err != nil {
+		return err
+	}
+	var err error
+	for i, r := range results {
+		if m := roots[i].Result; r.host.IsValid() {
+			if err == nil {
+				err = r.download(m.Stream(), m, 0)
+			}
+			m.Free()
+		}
+	}
+	for i, r := range results {
+		if r.array != nil && err != nil {
+			roots[i].Result.Free()
+		} else if r.array != nil {
+			*r.array = newArray(roots[i].Result, r.root.Node.DType, r.root.Node.Shape)
+		}
+	}
+	return err
+}
+
+func rootsOf(results []Result, roots []plan.Root) []plan.Root {
+	for _, r := range results {
+		r.root.Node = Expr{r.root.Node}.node()
+		roots = append(roots, r.root)
+	}
+	return roots
+}
+
+// liesReady reports whether a result can go to the host with no kernel.
+func (r *Result) liesReady() bool {
+	return r.host.IsValid() && r.root.Node.Memory() != nil && r.root.Node.IsContiguous()
+}
+
+func (r *Result) download(stream *device.Stream, m *device.Memory, offset int) error {
+	n, to := r.root.Node, r.host
+	count := layout.Size(n.Shape)
+	fresh := to.Kind() == reflect.Pointer && to.Elem().Kind() == reflect.Slice
+	if fresh {
+		to = reflect.MakeSlice(to.Elem().Type(), count, count)
+	}
+	data := unsafe.Slice((*byte)(to.UnsafePointer()), count*n.DType.Size())
+	if err := stream.Download(data, m, offset*n.DType.Size()); err != nil {
+		return fmt.Errorf("reading an array of shape %s: %w", layout.Format(n.Shape), err)
+	}
+	if fresh {
+		r.host.Elem().Set(to)
+	}
+	return nil
+}
+
+// Explanation describes how an expression would run: its Steps in order, each with a Name, a
+// Schedule and, for a generated kernel, its Source; and TemporaryBytes, the most memory that it
+// holds at once besides its inputs and results. Printing it gives a line for each step.
+type Explanation = plan.Explanation
+
+// Explain plans the expression without compiling or running it.
+func (e Expr) Explain() (*Explanation, error) { return plan.Explain([]plan.Root{{Node: e.node()}}) }
+
+// Explain plans what [Run] would do, without compiling or running it.
+func Explain(results ...Result) (*Explanation, error) { return plan.Explain(rootsOf(results, nil)) }
