@@ -1,0 +1,129 @@
+package nvidia
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+const (
+	installDriver  = "install NVIDIA's driver, version 550 or later"
+	installToolkit = "install the CUDA toolkit, or set CUDA_HOME to where it is"
+	// oldestDriver is CUDA 12.4, the first that tells a kernel's parameters. A launch needs their exact size.
+	oldestDriver = 12040
+)
+
+var errMissing = errors.New("not found")
+
+// A library is a shared library to look for.
+type library struct {
+	// files are its names, best first.
+	files []string
+	// companions are patterns for what it opens by name, which the loader may not find beside it.
+	companions []string
+	symbols    []symbol
+	cure       string
+}
+
+// load binds the first of the library's files that opens, and returns its path.
+// The error matches errMissing only if there is no such file at all.
+func (l library) load(folders []string) (string, error) {
+	var broken []error
+	for _, folder := range folders {
+		for _, file := range l.files {
+			path, err := l.open(folder, file)
+			if err == nil {
+				return path, nil
+			}
+			if !errors.Is(err, errMissing) {
+				broken = append(broken, err)
+			}
+		}
+	}
+	files := strings.Join(l.files, " or ")
+	if len(broken) > 0 {
+		return "", fmt.Errorf("cannot load %s: %w; %s", files, errors.Join(broken...), l.cure)
+	}
+	return "", notFound(files, folders, l.cure)
+}
+
+func (l library) open(folder, file string) (string, error) {
+	if folder != systemLoader {
+		file = filepath.Join(folder, file)
+		if _, err := os.Stat(file); err != nil {
+			return "", errMissing
+		}
+		l.openCompanions(folder)
+	}
+	handle, err := openLibrary(file)
+	if err != nil {
+		return "", err
+	}
+	for i, s := range l.symbols {
+		if l.symbols[i].address, err = findSymbol(handle, s.name); err != nil {
+			return "", fmt.Errorf("%s is too old: it lacks %s", file, s.name)
+		}
+	}
+	if folder == systemLoader {
+		file = loadedPath(handle, l.symbols[0].address)
+		l.openCompanions(filepath.Dir(file))
+	}
+	return file, nil
+}
+
+func (l library) openCompanions(folder string) {
+	for _, path := range below([]string{folder}, l.companions...) {
+		_, _ = openLibrary(path) // if it matters, the library itself fails and says why
+	}
+}
+
+func notFound(what string, folders []string, cure string) error {
+	var places []string
+	for _, folder := range folders {
+		if folder == systemLoader {
+			folder = "the system's library path"
+		}
+		if !slices.Contains(places, folder) {
+			places = append(places, folder)
+		}
+	}
+	if len(places) == 0 {
+		places = systemToolkits
+	}
+	return fmt.Errorf("%s %w in %s; %s", what, errMissing, strings.Join(places, ", "), cure)
+}
+
+// loadDriver opens libcuda. Each library is loaded on first use, and stays.
+var loadDriver = sync.OnceValues(func() (string, error) {
+	libcuda := library{files: []string{driverFile}, symbols: cudaSymbols[:], cure: installDriver}
+	return libcuda.load(append([]string{systemLoader}, driverFolders...))
+})
+
+// driverVersion is the newest CUDA that the driver runs, as 1000*major + 10*minor, or 0 with no driver.
+func driverVersion() int {
+	var version int32
+	if _, err := loadDriver(); err == nil {
+		cuDriverGetVersion(&version)
+	}
+	return int(version)
+}
+
+// toolkitLibrary describes a library whose file names hold CUDA's major version, leaving out versions
+// that the driver cannot run. pip and conda are its package names.
+func toolkitLibrary(driverVersion int, file, companion string, symbols []symbol, pip, conda string) library {
+	majors := []int{13, 12}
+	if driverVersion/1000 == 12 {
+		majors, pip, conda = []int{12}, pip+"-cu12", conda+" cuda-version=12"
+	}
+	l := library{symbols: symbols}
+	for _, major := range majors {
+		l.files = append(l.files, fmt.Sprintf(file, major))
+		l.companions = append(l.companions, fmt.Sprintf(companion, major))
+	}
+	l.cure = fmt.Sprintf("run `pip install %s` or `conda install -c conda-forge %s`, or %s", pip, conda, installToolkit)
+	return l
+}

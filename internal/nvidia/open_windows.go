@@ -1,0 +1,45 @@
+package nvidia
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"golang.org/x/sys/windows"
+)
+
+const (
+	driverFile      = "nvcuda.dll"
+	nvrtcFile       = "nvrtc64_%d0_0.dll"
+	nvrtcCompanion  = "nvrtc-builtins64_%d*.dll"
+	cublasFile      = "cublas64_%d.dll"
+	cublasCompanion = "cublasLt64_%d.dll"
+	nvccFile        = "nvcc.exe"
+)
+
+var (
+	nvtxFiles      = []string{"nvToolsExt64_1.dll"}
+	libraryFolders = []string{"bin", "bin/x64", "bin/x86_64", "Library/bin"}
+	systemToolkits = []string{"C:/Program Files/NVIDIA GPU Computing Toolkit/CUDA/v*"}
+	driverFolders  []string
+)
+
+// openLibrary loads a file, by its path or by a name for the system's loader to find.
+func openLibrary(file string) (uintptr, error) {
+	handle, err := windows.LoadLibraryEx(file, 0, windows.LOAD_LIBRARY_SEARCH_DEFAULT_DIRS)
+	if errors.Is(err, windows.ERROR_MOD_NOT_FOUND) && !filepath.IsAbs(file) {
+		return 0, fmt.Errorf("%s %w", file, errMissing)
+	}
+	return uintptr(handle), err
+}
+
+func findSymbol(handle uintptr, name string) (uintptr, error) {
+	return windows.GetProcAddress(windows.Handle(handle), name)
+}
+
+// loadedPath returns the file of a library.
+func loadedPath(handle, _ uintptr) string {
+	path := make([]uint16, windows.MAX_LONG_PATH)
+	size, _ := windows.GetModuleFileName(windows.Handle(handle), &path[0], uint32(len(path)))
+	return windows.UTF16ToString(path[:size])
+}

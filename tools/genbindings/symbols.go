@@ -1,0 +1,130 @@
+package main
+
+// A library is a shared library and the functions that gonda calls in it.
+type library struct {
+	name string
+	// status is what its functions return unless they say otherwise.
+	status string
+	// functions are Go signatures under the exact exported names: a name without its _v2 would bind
+	// an older ABI without complaint. An int is a size_t or an int64_t, and a uintptr an opaque handle.
+	functions []string
+}
+
+var libraries = []library{
+	{name: "cuda", status: "result", functions: []string{
+		"cuInit(flags uint32)",
+		"cuDriverGetVersion(version *int32)",
+		"cuGetErrorName(code result, name **byte)",
+		"cuGetErrorString(code result, text **byte)",
+
+		"cuDeviceGetCount(count *int32)",
+		"cuDeviceGet(id *int32, ordinal int32)",
+		"cuDeviceGetName(name *byte, size, id int32)",
+		"cuDeviceGetAttribute(value *int32, attribute, id int32)",
+		"cuDeviceTotalMem_v2(size *int, id int32)",
+		"cuDevicePrimaryCtxRetain(context *uintptr, id int32)",
+		"cuDevicePrimaryCtxRelease_v2(id int32)",
+		"cuCtxSetCurrent(context uintptr)",
+		"cuCtxSynchronize()",
+		"cuProfilerStart()",
+		"cuProfilerStop()",
+
+		"cuMemAlloc_v2(p *devicePtr, size int)",
+		"cuMemFree_v2(p devicePtr)",
+		"cuMemHostAlloc(p *unsafe.Pointer, size int, flags uint32)",
+		"cuMemFreeHost(p unsafe.Pointer)",
+		"cuMemGetInfo_v2(free, total *int)",
+		"cuMemcpyAsync(dst, src devicePtr, size int, stream uintptr)",
+		"cuMemcpy3DAsync_v2(box *copy3D, stream uintptr)",
+		"cuMemsetD8Async(dst devicePtr, value byte, size int, stream uintptr)",
+
+		"cuIpcGetMemHandle(handle *ipcHandle, p devicePtr)",
+		"cuIpcOpenMemHandle_v2(p *devicePtr, handle ipcHandle, flags uint32)",
+		"cuIpcCloseMemHandle(p devicePtr)",
+		"cuIpcGetEventHandle(handle *ipcHandle, event uintptr)",
+		"cuIpcOpenEventHandle(event *uintptr, handle ipcHandle)",
+
+		"cuStreamCreateWithPriority(stream *uintptr, flags uint32, priority int32)",
+		"cuStreamDestroy_v2(stream uintptr)",
+		"cuStreamQuery(stream uintptr)",
+		"cuStreamSynchronize(stream uintptr)",
+		"cuStreamWaitEvent(stream, event uintptr, flags uint32)",
+		"cuStreamAddCallback(stream, callback, data uintptr, flags uint32)",
+		"cuStreamBeginCapture_v2(stream uintptr, mode int32)",
+		"cuStreamEndCapture(stream uintptr, graph *uintptr)",
+		"cuStreamIsCapturing(stream uintptr, status *int32)",
+
+		"cuEventCreate(event *uintptr, flags uint32)",
+		"cuEventDestroy_v2(event uintptr)",
+		"cuEventRecord(event, stream uintptr)",
+		"cuEventQuery(event uintptr)",
+		"cuEventSynchronize(event uintptr)",
+		// The _v2 form has the same signature, but came only with CUDA 12.8.
+		"cuEventElapsedTime(milliseconds *float32, start, end uintptr)",
+
+		"cuModuleLoadDataEx(module *uintptr, image *byte, count uint32, options *int32, values *uintptr)",
+		"cuModuleUnload(module uintptr)",
+		"cuModuleGetFunction(function *uintptr, module uintptr, name *byte)",
+		"cuModuleGetGlobal_v2(p *devicePtr, size *int, module uintptr, name *byte)",
+		"cuFuncGetParamInfo(function uintptr, index int, offset, size *int)",
+		"cuFuncGetAttribute(value *int32, attribute int32, function uintptr)",
+		"cuFuncSetAttribute(function uintptr, attribute, value int32)",
+		"cuLaunchKernelEx(config *launchConfig, function uintptr, params, extra *uintptr)",
+
+		"cuGraphDestroy(graph uintptr)",
+		"cuGraphDebugDotPrint(graph uintptr, path *byte, flags uint32)",
+		"cuGraphInstantiateWithFlags(exec *uintptr, graph uintptr, flags uint64)",
+		"cuGraphUpload(exec, stream uintptr)",
+		"cuGraphLaunch(exec, stream uintptr)",
+		"cuGraphExecUpdate_v2(exec, graph uintptr, outcome *updateOutcome)",
+		"cuGraphExecDestroy(exec uintptr)",
+
+		"cuArray3DCreate_v2(array *uintptr, description *arrayDescription)",
+		"cuArrayDestroy(array uintptr)",
+		"cuTexObjectCreate(texture *uint64, resource *resourceDescription, sampling *textureDescription, view uintptr)",
+		"cuTexObjectDestroy(texture uint64)",
+	}},
+	{name: "nvrtc", status: "nvrtcResult", functions: []string{
+		"nvrtcVersion(major, minor *int32)",
+		"nvrtcGetErrorString(code nvrtcResult) cText",
+		"nvrtcGetNumSupportedArchs(count *int32)",
+		"nvrtcGetSupportedArchs(archs *int32)",
+		"nvrtcCreateProgram(program *uintptr, code, name *byte, count int32, headers, headerNames **byte)",
+		"nvrtcDestroyProgram(program *uintptr)",
+		"nvrtcAddNameExpression(program uintptr, expression *byte)",
+		"nvrtcCompileProgram(program uintptr, count int32, options **byte)",
+		"nvrtcGetLoweredName(program uintptr, expression *byte, symbol **byte)",
+		"nvrtcGetProgramLogSize(program uintptr, size *int)",
+		"nvrtcGetProgramLog(program uintptr, log *byte)",
+		"nvrtcGetCUBINSize(program uintptr, size *int)",
+		"nvrtcGetCUBIN(program uintptr, cubin *byte)",
+		"nvrtcGetPTXSize(program uintptr, size *int)",
+		"nvrtcGetPTX(program uintptr, ptx *byte)",
+	}},
+	{name: "cublas", status: "blasStatus", functions: []string{
+		"cublasGetProperty(property int32, value *int32)",
+		"cublasGetStatusString(status blasStatus) cText",
+		"cublasCreate_v2(handle *uintptr)",
+		"cublasDestroy_v2(handle uintptr)",
+		"cublasSetStream_v2(handle, stream uintptr)",
+		"cublasSetWorkspace_v2(handle uintptr, workspace devicePtr, size int)",
+		"cublasSetMathMode(handle uintptr, mode int32)",
+		`cublasGemmEx(handle uintptr, opA, opB, m, n, k int32, alpha unsafe.Pointer,
+			a devicePtr, typeA, leadingA int32, b devicePtr, typeB, leadingB int32, beta unsafe.Pointer,
+			c devicePtr, typeC, leadingC, compute, algorithm int32)`,
+		`cublasGemmStridedBatchedEx(handle uintptr, opA, opB, m, n, k int32, alpha unsafe.Pointer,
+			a devicePtr, typeA, leadingA int32, strideA int, b devicePtr, typeB, leadingB int32, strideB int,
+			beta unsafe.Pointer, c devicePtr, typeC, leadingC int32, strideC int, batch, compute, algorithm int32)`,
+		`cublasGemmStridedBatchedEx_64(handle uintptr, opA, opB int32, m, n, k int, alpha unsafe.Pointer,
+			a devicePtr, typeA int32, leadingA, strideA int, b devicePtr, typeB int32, leadingB, strideB int,
+			beta unsafe.Pointer, c devicePtr, typeC int32, leadingC, strideC, batch int, compute, algorithm int32)`,
+	}},
+	{name: "nvtx", functions: []string{
+		"nvtxRangeStartA(name *byte) uint64",
+		"nvtxRangeEnd(id uint64)",
+	}},
+}
+
+// needsReflection lists the parameter types that do not travel in integer registers.
+// purego.SyscallN would mangle them, so their functions go through purego.RegisterFunc.
+var needsReflection = []string{"ipcHandle", "float32", "float64"}
