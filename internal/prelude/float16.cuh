@@ -75,7 +75,7 @@ class float16 {
 
   friend __device__ float16 nextafter(float16 x, float16 y) {
     if (x != x || y != y) return x + y;
-    if (x == y) return x;
+    if (x == y) return y;
     if (x == 0) return from_bits((y.bits & 0x8000) | 1);
     return from_bits(x.bits + ((x < y) == (x > 0) ? 1 : -1));
   }
