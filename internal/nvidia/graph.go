@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/gonda/gonda/internal/driver"
 	"github.com/gonda/gonda/internal/errs"
@@ -15,6 +16,8 @@ type graph struct {
 	handle uintptr
 	// workspace is what the graph's cuBLAS calls use, if it has any.
 	workspace *workspace
+	// CUDA's graph objects are not safe for concurrent use.
+	mutex sync.Mutex
 }
 
 // BeginCapture uses the relaxed mode, the only one that ties neither end of a capture to a thread.
@@ -56,10 +59,15 @@ func (s *stream) EndCapture() (driver.Graph, error) {
 }
 
 func (s *stream) LaunchGraph(g driver.GraphExec) error {
-	return s.device.call("launching a graph", func() result { return cuGraphLaunch(g.(*graphExec).handle, s.handle) })
+	e := g.(*graphExec)
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	return s.device.call("launching a graph", func() result { return cuGraphLaunch(e.handle, s.handle) })
 }
 
 func (g *graph) Instantiate(options driver.GraphOptions) (driver.GraphExec, error) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
 	var flags uint64
 	if options.UseNodePriority {
 		flags = graphUseNodePriority
@@ -82,6 +90,8 @@ func (g *graph) Instantiate(options driver.GraphOptions) (driver.GraphExec, erro
 }
 
 func (g *graph) DOT() (string, error) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
 	folder, err := os.MkdirTemp("", "gonda-graph-")
 	if err != nil {
 		return "", err
@@ -125,6 +135,10 @@ var updateRefusals = map[int32]string{
 
 func (e *graphExec) Update(from driver.Graph) error {
 	g, d := from.(*graph), e.device
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
 	err := d.within(func() error {
 		var outcome updateOutcome
 		r := cuGraphExecUpdate(e.handle, g.handle, &outcome)

@@ -3,6 +3,7 @@ package nvidia
 import (
 	"bytes"
 	"debug/elf"
+	"encoding/binary"
 	"fmt"
 	"math"
 	"runtime"
@@ -19,12 +20,12 @@ type module struct {
 	handle uintptr
 }
 
-func (d *device) Load(binary []byte) (driver.Module, error) {
-	if err := checkWhole(binary); err != nil {
+func (d *device) Load(code []byte) (driver.Module, error) {
+	if err := checkWhole(code); err != nil {
 		return nil, err
 	}
 	m := &module{device: d}
-	image := append(slices.Clip(binary), 0) // PTX is a C string
+	image := append(slices.Clip(code), 0) // PTX is a C string
 	log := make([]byte, 8<<10)
 	var pinner runtime.Pinner
 	pinner.Pin(&log[0])
@@ -127,12 +128,16 @@ func (f *function) SetAttribute(a driver.Attribute, value int) error {
 }
 
 // checkWhole refuses a cubin that was cut short: the driver is given no length, and would read past the end.
-func checkWhole(binary []byte) error {
-	if !bytes.HasPrefix(binary, []byte(elf.ELFMAG)) {
+// Its tables come last. elf.NewFile would refuse CUDA 12's cubins for their version field.
+func checkWhole(image []byte) error {
+	if !bytes.HasPrefix(image, []byte(elf.ELFMAG)) {
 		return nil
 	}
-	if _, err := elf.NewFile(bytes.NewReader(binary)); err != nil {
-		return errs.New(errs.Value, "the cubin is damaged or cut short: %v", err)
+	var h elf.Header64
+	_, err := binary.Decode(image, binary.LittleEndian, &h)
+	end := max(h.Shoff+uint64(h.Shnum)*uint64(h.Shentsize), h.Phoff+uint64(h.Phnum)*uint64(h.Phentsize))
+	if err != nil || end > uint64(len(image)) {
+		return errs.New(errs.Value, "the cubin is cut short at %d bytes", len(image))
 	}
 	return nil
 }

@@ -1,0 +1,82 @@
+//go:build linux
+
+package nvidia
+
+import (
+	"slices"
+	"sync"
+	"testing"
+	"unsafe"
+
+	"github.com/ebitengine/purego"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gonda/gonda/internal/driver"
+)
+
+// A fake stands in for libcuda and cuBLAS behind the real bindings, for what a GPU cannot be made to show.
+// A function with no handler succeeds and does nothing.
+type fake struct {
+	handlers map[string]func(args []uintptr) result
+	calls    []string
+	device   *device
+	stream   *stream
+}
+
+var currentFake *fake
+
+var fakeAddresses = sync.OnceValue(func() map[string]uintptr {
+	addresses := map[string]uintptr{}
+	for _, s := range slices.Concat(cudaSymbols[:], cublasSymbols[:]) {
+		addresses[s.name] = purego.NewCallback(func(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, t, u, v, w, x uintptr) result {
+			currentFake.calls = append(currentFake.calls, s.name)
+			if handler := currentFake.handlers[s.name]; handler != nil {
+				return handler([]uintptr{a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, t, u, v, w, x})
+			}
+			return success
+		})
+	}
+	return addresses
+})
+
+func newFake(t *testing.T) *fake {
+	cuda, cublas := cudaSymbols, cublasSymbols
+	t.Cleanup(func() { cudaSymbols, cublasSymbols = cuda, cublas })
+	for _, symbols := range [][]symbol{cudaSymbols[:], cublasSymbols[:]} {
+		for i := range symbols {
+			symbols[i].address = fakeAddresses()[symbols[i].name]
+		}
+	}
+	var lastHandle uintptr
+	create := func(args []uintptr) result {
+		lastHandle += 256
+		*at[uintptr](args[0]) = lastHandle
+		return success
+	}
+	f := &fake{handlers: map[string]func([]uintptr) result{"cuMemAlloc_v2": create, "cuStreamCreateWithPriority": create}}
+	f.device = &device{
+		properties: driver.Properties{Major: 9, TotalMemory: 1 << 30},
+		streams:    map[*stream]struct{}{},
+		idleBLAS:   []*blasHandle{{scalars: new(scalars)}},
+	}
+	currentFake = f
+	f.stream = f.newStream(t)
+	return f
+}
+
+func (f *fake) newStream(t *testing.T) *stream {
+	s, err := f.device.NewStream(0, false)
+	require.NoError(t, err)
+	f.calls = nil
+	return s.(*stream)
+}
+
+// watch makes a function succeed after showing its arguments to see.
+func (f *fake) watch(name string, see func(args []uintptr)) {
+	f.handlers[name] = func(args []uintptr) result {
+		see(args)
+		return success
+	}
+}
+
+func at[T any](address uintptr) *T { return *(**T)(unsafe.Pointer(&address)) }
