@@ -52,7 +52,7 @@ var arithmeticOps = []row{
 	{"fabs", "FAbs", unaryRule, 1, "returns the absolute value as a float.",
 		text{"f": "fabs(x)"}},
 	{"sign", "Sign", unaryRule.notBools(), 3, "returns -1, 0 or 1 by the sign of e, and NaN for NaN. A complex number gives e / |e|.", text{
-		"i": "(x > 0) - (x < 0)", "u": "x != 0", "f": "x > 0 ? 1 : x < 0 ? -1 : x == 0 ? 0 : x",
+		"i": "(x > 0) - (x < 0)", "u": "x != 0", "f": "fabs(x) > 0 ? copysign(T(1), x) : fabs(x)",
 		"c": "isinf(x.real()) == isinf(x.imag()) ? (x == 0 ? 0 : x / abs(x)) : " +
 			"isinf(x.real()) ? T(copysign(R(1), x.real())) : T(0, copysign(R(1), x.imag()))"}},
 	{"square", "Square", unaryRule, 1, "returns e * e.",
@@ -135,7 +135,7 @@ var mathOps = []row{
 	{"logaddexp2", "LogAddExp2", binaryRule, 40, "is [Expr.LogAddExp] to base 2.",
 		text{"f": "fmax(x, y) + (x == y ? 1 : log1p(exp2(-fabs(x - y))) * T(1.44269504088896340736))"}},
 	{"heaviside", "Heaviside", binaryRule, 4, "returns 0 where e is negative, y where it is 0, and 1 where it is positive.",
-		text{"f": "x < 0 ? 0 : x > 0 ? 1 : x == 0 ? y : x"}},
+		text{"f": "x == 0 ? y : x != x ? x : T(x > 0)"}},
 
 	{"copysign", "CopySign", binaryRule, 1, "returns e with the sign of y.", text{"f": "copysign(x, y)"}},
 	{"nextafter", "NextAfter", binaryRule, 10, "returns the float next to e in the direction of y.", text{"ef": "nextafter(x, y)"}},
@@ -162,7 +162,7 @@ var logicOps = []row{
 	{"isclose", "IsClose", rule{"T x, T y, R rtol, R atol, bool equal_nan -> bool z", recast{"biu", dtype.Float64}}, 7, "", text{
 		"efc": "(R(abs(T(x - y))) <= R(atol + R(rtol * abs(y))) && isfinite(y)) || x == y || (equal_nan && x != x && y != y)"}},
 	{"where", "Where", rule{signature: "bool condition, T x, T y -> T z"}, 1, "returns x where e is true or not zero, and y elsewhere.",
-		text{"biuefc": "condition ? x : y"}},
+		text{"biuefc": "const T a = x, b = y; z = condition ? a : b"}}, // choosing between references would branch
 
 	{"isnan", "IsNaN", predicateRule, 1, "reports which elements are NaN.", text{"biu": "false", "fc": "x != x"}},
 	{"isinf", "IsInf", predicateRule, 1, "reports which elements are infinite.", text{"biu": "false", "fc": "isinf(x)"}},

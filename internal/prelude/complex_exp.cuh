@@ -41,10 +41,12 @@ __device__ complex<T> hyperbolic(complex<T> z, bool even) {
     if (x == 0) return even ? complex<T>(y - y, 0) : complex<T>(x, y - y);
     return complex<T>(isinf(x) ? fabs(x) : y - y, y - y);
   }
-  const bool huge = fabs(x) > float_range<T>::exp_limit();
-  const T odd_part = huge ? copysign(T(0.5), x) : sinh(x), even_part = huge ? T(0.5) : cosh(x);
+  // Past the limit both real functions grow as exp does, so the excess can be multiplied in last.
+  const T excess = fabs(x) - float_range<T>::exp_limit();
+  const T bounded = excess > 0 ? copysign(float_range<T>::exp_limit(), x) : x;
+  const T odd_part = sinh(bounded), even_part = cosh(bounded);
   complex<T> w((even ? even_part : odd_part) * cos(y), (even ? odd_part : even_part) * sin(y));
-  if (huge) w = times_exp(w, fabs(x));
+  if (excess > 0) w = times_exp(w, excess);
   return y == 0 ? complex<T>(w.real(), even ? y * copysign(T(1), x) : y) : w;
 }
 

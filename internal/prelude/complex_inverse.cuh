@@ -44,7 +44,7 @@ __device__ complex<T> atanh(complex<T> z) {
   if (gonda::is_far(z)) {
     const T half_radius = abs(z / T(2));
     re = isinf(z) ? T(0) : x / 4 / half_radius / half_radius;
-    im = y == y ? T(M_PI / 2) : y;
+    im = isinf(y) || z == z ? T(M_PI / 2) : T(CUDART_NAN);
   } else {
     const bool at_pole = x == 1 && y < gonda::float_range<T>::small();
     re = x == 0 ? x : at_pole ? (log(T(2)) - log(y)) / 2 : log1p(4 * x / ((1 - x) * (1 - x) + y * y)) / 4;
