@@ -1,0 +1,109 @@
+package ndarray
+
+import (
+	"slices"
+
+	"github.com/gonda/gonda/codegen"
+	"github.com/gonda/gonda/internal/dtype"
+	"github.com/gonda/gonda/internal/errs"
+	"github.com/gonda/gonda/internal/layout"
+	"github.com/gonda/gonda/internal/plan"
+)
+
+// KeepDims returns a reduction with its reduced axes left in, with extent 1, so that it broadcasts
+// against its input. It is called on the reduction itself: x.Max(1).KeepDims().
+func (e Expr) KeepDims() Expr {
+	kept := e.node().KeptShape()
+	if kept == nil {
+		return e.refusef("keepdims", errs.Value, "KeepDims must come straight after a reduction, as in x.Sum(1).KeepDims()")
+	}
+	return e.reshaped(kept)
+}
+
+// lanes are the runs of elements that a reduction turns into one result each.
+type lanes struct {
+	domain, axes []int
+	length       int
+}
+
+// A recipe composes a reduction of x from folds.
+type recipe func(l lanes, x Expr) Expr
+
+// reduction checks the axes, follows the recipe, and prepares its result for KeepDims.
+func (e Expr) reduction(op string, axes []int, compose recipe) Expr {
+	chosen, err := e.chosenAxes(axes)
+	if err != nil || e.Err() != nil {
+		return e.refuse(op, err)
+	}
+	l := lanes{domain: e.root.Shape, axes: chosen, length: 1}
+	for _, axis := range chosen {
+		l.length *= l.domain[axis]
+	}
+	result := compose(l, e)
+	if err := result.Err(); err != nil {
+		return e.refuse(op, err)
+	}
+	var room [layout.MaxAxes]int
+	return Expr{result.root.WithKeptShape(l.keptShape(room[:0]))}
+}
+
+func (l lanes) keptShape(room []int) []int {
+	kept := append(room, l.domain...)
+	for _, axis := range l.axes {
+		kept[axis] = 1
+	}
+	return kept
+}
+
+// fold applies a built-in fold. Its result is float32 for float16, which the caller rounds last.
+func (l lanes) fold(r codegen.Reduction, x Expr) Expr {
+	x = x.cast(accumulatorType(x.DType()))
+	return Expr{plan.Reduce(r.Func(x.DType(), Int32), l.domain, l.axes, x.node())[0]}
+}
+
+// foldWith is fold for those that take a second argument.
+func (l lanes) foldWith(r codegen.Reduction, x, second Expr) Expr {
+	x = x.cast(accumulatorType(x.DType()))
+	return Expr{plan.Reduce(r.Func(x.DType(), second.DType()), l.domain, l.axes, x.node(), second.node())[0]}
+}
+
+// positions numbers the elements of each lane in C order.
+func (l lanes) positions() Expr {
+	strides, step := make([]int, len(l.domain)), 1
+	for axis, extent := range slices.Backward(l.domain) {
+		if slices.Contains(l.axes, axis) {
+			strides[axis], step = step, step*extent
+		}
+	}
+	return Expr{plan.Ramp(layout.Layout{Shape: l.domain, Strides: strides}, indexType(l.length))}
+}
+
+// accumulatorType returns the dtype in which arithmetic on d is carried out.
+func accumulatorType(d DType) DType {
+	if d == Float16 {
+		return Float32
+	}
+	return d
+}
+
+// totalType returns the dtype of a sum or a product of d.
+func totalType(d DType) DType {
+	switch d.Kind() {
+	case dtype.Boolean, dtype.Signed:
+		return Int64
+	case dtype.Unsigned:
+		return Uint64
+	}
+	return d
+}
+
+// inexactType returns the dtype of a mean of d.
+func inexactType(d DType) DType {
+	if d.IsInexact() {
+		return d
+	}
+	return Float64
+}
+
+// inexact returns e in the dtype in which its mean is worked out.
+func (e Expr) inexact() Expr { return e.cast(accumulatorType(inexactType(e.DType()))) }

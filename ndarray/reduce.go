@@ -1,0 +1,174 @@
+package ndarray
+
+import (
+	"math"
+
+	"github.com/gonda/gonda/codegen"
+	"github.com/gonda/gonda/internal/dtype"
+	"github.com/gonda/gonda/internal/errs"
+	"github.com/gonda/gonda/internal/plan"
+)
+
+// Sum adds the elements along the given axes, or all of them. Bools and integers are added as
+// int64 or uint64; float16 is added in float32 and rounded once.
+//
+// Every reduction takes its axes this way, accepts [NoAxis], and can be followed by [Expr.KeepDims].
+func (e Expr) Sum(axes ...int) Expr { return e.total("sum", codegen.Sum, totalType(e.DType()), axes) }
+
+// SumAs is [Expr.Sum] of the elements converted to d, with a result of that dtype.
+func (e Expr) SumAs(d DType, axes ...int) Expr { return e.total("sum", codegen.Sum, d, axes) }
+
+// Prod multiplies the elements along the given axes, or all of them, in the dtypes of [Expr.Sum].
+func (e Expr) Prod(axes ...int) Expr {
+	return e.total("prod", codegen.Prod, totalType(e.DType()), axes)
+}
+
+// ProdAs is [Expr.Prod] of the elements converted to d, with a result of that dtype.
+func (e Expr) ProdAs(d DType, axes ...int) Expr { return e.total("prod", codegen.Prod, d, axes) }
+
+// Any reports whether some element along the axes is not zero.
+func (e Expr) Any(axes ...int) Expr { return e.total("any", codegen.Sum, Bool, axes) }
+
+// All reports whether no element along the axes is zero.
+func (e Expr) All(axes ...int) Expr { return e.total("all", codegen.Prod, Bool, axes) }
+
+// CountNonzero counts the elements along the axes that are not zero, as an int64.
+func (e Expr) CountNonzero(axes ...int) Expr {
+	return e.cast(Bool).total("count_nonzero", codegen.Sum, Int64, axes)
+}
+
+func (e Expr) total(op string, r codegen.Reduction, d DType, axes []int) Expr {
+	if err := checkNew(d, nil); err != nil {
+		return e.refuse(op, err)
+	}
+	return e.reduction(op, axes, func(l lanes, x Expr) Expr { return l.fold(r, x.cast(d)).cast(d) })
+}
+
+// Max returns the largest element along the given axes, or of all: NaN if there is one. Axes that
+// hold no element are an error.
+func (e Expr) Max(axes ...int) Expr {
+	return e.choice("max", axes, func(l lanes, x Expr) Expr { return l.fold(codegen.Max, x).cast(x.DType()) })
+}
+
+// Min is [Expr.Max] for the smallest element.
+func (e Expr) Min(axes ...int) Expr {
+	return e.choice("min", axes, func(l lanes, x Expr) Expr { return l.fold(codegen.Min, x).cast(x.DType()) })
+}
+
+// PTP returns the distance from peak to peak: [Expr.Max] less [Expr.Min].
+func (e Expr) PTP(axes ...int) Expr {
+	return e.choice("ptp", axes, func(l lanes, x Expr) Expr {
+		return l.fold(codegen.Max, x).Sub(l.fold(codegen.Min, x)).cast(x.DType())
+	})
+}
+
+// ArgMax returns, as an int64, the first position along an axis of the largest element or of a NaN.
+// With several axes, or none for all, the position counts their elements in C order.
+func (e Expr) ArgMax(axes ...int) Expr {
+	return e.choice("argmax", axes, func(l lanes, x Expr) Expr { return l.foldWith(codegen.ArgMax, x, l.positions()) })
+}
+
+// ArgMin is [Expr.ArgMax] for the smallest element.
+func (e Expr) ArgMin(axes ...int) Expr {
+	return e.choice("argmin", axes, func(l lanes, x Expr) Expr { return l.foldWith(codegen.ArgMin, x, l.positions()) })
+}
+
+// choice is a reduction that picks among the elements, and so needs some.
+func (e Expr) choice(op string, axes []int, compose recipe) Expr {
+	return e.reduction(op, axes, func(l lanes, x Expr) Expr {
+		if l.length == 0 {
+			return Expr{plan.Fail(errs.New(errs.Value, "axes %v hold no elements to choose from", l.axes))}
+		}
+		return compose(l, x)
+	})
+}
+
+// Mean returns the average along the given axes, or of all: a float64 for bools and integers, and
+// NaN where there are no elements.
+func (e Expr) Mean(axes ...int) Expr {
+	return e.reduction("mean", axes, func(l lanes, x Expr) Expr {
+		sum := l.fold(codegen.Sum, x.inexact())
+		return sum.Div(constant(l.length, sum.DType())).cast(inexactType(x.DType()))
+	})
+}
+
+// Var returns the variance along the given axes, or of all. It reads the elements once, and stays
+// accurate where their mean dwarfs their spread.
+func (e Expr) Var(axes ...int) Expr { return e.VarDDOF(0, axes...) }
+
+// VarDDOF is [Expr.Var] with the count less ddof as the divisor: 1 gives the sample variance.
+func (e Expr) VarDDOF(ddof float64, axes ...int) Expr {
+	return e.spread("var", codegen.Variance, ddof, false, axes)
+}
+
+// Std returns the standard deviation, the square root of [Expr.Var].
+func (e Expr) Std(axes ...int) Expr { return e.StdDDOF(0, axes...) }
+
+// StdDDOF returns the square root of [Expr.VarDDOF].
+func (e Expr) StdDDOF(ddof float64, axes ...int) Expr {
+	return e.spread("std", codegen.Variance, ddof, true, axes)
+}
+
+func (e Expr) spread(op string, r codegen.Reduction, ddof float64, root bool, axes []int) Expr {
+	return e.reduction(op, axes, func(l lanes, x Expr) Expr {
+		x = x.inexact()
+		correction := Expr{convert(ddof, x.DType().Real())}
+		var variance Expr
+		if x.DType().Kind() == dtype.Complex {
+			variance = l.foldWith(r, x.Real(), correction).Add(l.foldWith(r, x.Imag(), correction))
+		} else {
+			variance = l.foldWith(r, x, correction)
+		}
+		if root {
+			variance = variance.Sqrt()
+		}
+		return variance.cast(inexactType(e.DType()).Real())
+	})
+}
+
+// LogSumExp returns the logarithm of the sum of the exponentials along the given axes, or of all,
+// without overflow, as SciPy's logsumexp does.
+func (e Expr) LogSumExp(axes ...int) Expr {
+	return e.reduction("logsumexp", axes, func(l lanes, x Expr) Expr {
+		x = x.inexact()
+		peak := l.fold(codegen.Max, x.cast(x.DType().Real()))
+		peak = peak.IsFinite().Where(peak, 0)
+		sum := l.fold(codegen.Sum, x.Sub(peak.reshaped(l.keptShape(nil))).Exp())
+		return sum.Log().Add(peak).cast(inexactType(e.DType()))
+	})
+}
+
+// Norm returns the Euclidean norm along the given axes, or of all; for a matrix, the Frobenius norm.
+func (e Expr) Norm(axes ...int) Expr { return e.VectorNorm(2, axes...) }
+
+// VectorNorm returns the norm of the given order, sum(|x|^order)^(1/order), along the given axes, or
+// of all. Orders +Inf and -Inf give the largest and the smallest magnitude, and 0 counts the
+// elements that are not zero.
+func (e Expr) VectorNorm(order float64, axes ...int) Expr {
+	reduction := e.reduction
+	if math.IsInf(order, -1) {
+		reduction = e.choice
+	}
+	return reduction("vector_norm", axes, func(l lanes, x Expr) Expr {
+		return l.norm(order, x.inexact()).cast(inexactType(x.DType()).Real())
+	})
+}
+
+func (l lanes) norm(order float64, x Expr) Expr {
+	switch {
+	case order == 0:
+		return l.fold(codegen.Sum, x.cast(Bool).cast(Int64))
+	case order == 1, math.IsInf(order, 1) && l.length == 0:
+		return l.fold(codegen.Sum, x.Abs())
+	case order == 2 && x.DType().Kind() == dtype.Complex:
+		re, im := x.Real(), x.Imag()
+		return l.fold(codegen.Sum, re.Mul(re).Add(im.Mul(im))).Sqrt()
+	case order == 2:
+		return l.fold(codegen.Sum, x.Mul(x)).Sqrt()
+	case math.IsInf(order, 1):
+		return l.fold(codegen.Max, x.Abs())
+	case math.IsInf(order, -1):
+		return l.fold(codegen.Min, x.Abs())
+	}
+	return l.fold(codegen.Sum, x.Abs().Pow(order)).Pow(1 / order)
+}
