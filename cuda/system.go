@@ -1,0 +1,63 @@
+package cuda
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/gonda/gonda/internal/device"
+	"github.com/gonda/gonda/internal/driver"
+)
+
+// Properties are the fixed facts of a device: Name; the compute capability Major and Minor;
+// TotalMemory, ConstantMemory, L2CacheSize, SharedMemoryPerBlock and SharedMemoryPerBlockOptIn in
+// bytes; Multiprocessors, WarpSize, MaxThreadsPerBlock, MaxThreadsPerMultiprocessor, MaxBlock and
+// MaxGrid; and SerialThreads, which is set where a block's threads run in turn.
+type Properties driver.Properties
+
+// String describes the device in one line.
+func (p Properties) String() string {
+	return fmt.Sprintf("%s (compute capability %d.%d, %d multiprocessors, %s)",
+		p.Name, p.Major, p.Minor, p.Multiprocessors, device.FormatBytes(p.TotalMemory))
+}
+
+// GPUs lists the NVIDIA GPUs without opening them, whatever GONDA_DEVICE says. Where none is usable
+// the error gives the reason, and matches ErrNoDevice unless the installation is broken.
+func GPUs() ([]Properties, error) {
+	listing, err := device.GPUDriver().Devices()
+	var gpus []Properties
+	for _, p := range listing {
+		gpus = append(gpus, Properties(p))
+	}
+	return gpus, err
+}
+
+// Available reports whether the machine has a usable NVIDIA GPU.
+func Available() bool {
+	_, err := GPUs()
+	return err == nil
+}
+
+// DeviceCount returns the number of devices that OpenDevice offers: the GPUs, or else the CPU devices.
+func DeviceCount() (int, error) {
+	drv, err := device.Driver()
+	if err != nil {
+		return 0, err
+	}
+	listing, err := drv.Devices()
+	return len(listing), err
+}
+
+// ToolkitPath returns the root folder of the CUDA toolkit, or says where it was looked for.
+func ToolkitPath() (string, error) { return componentPath("CUDA toolkit") }
+
+// NVCCPath returns the path of nvcc, or says where it was looked for.
+func NVCCPath() (string, error) { return componentPath("nvcc") }
+
+func componentPath(name string) (string, error) {
+	for _, c := range device.GPUDriver().Components() {
+		if c.Name == name {
+			return c.Path, c.Err
+		}
+	}
+	return "", fmt.Errorf("finding %s: %w", name, errors.ErrUnsupported)
+}

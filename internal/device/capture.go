@@ -1,0 +1,153 @@
+package device
+
+import (
+	"slices"
+
+	"github.com/gonda/gonda/internal/driver"
+	"github.com/gonda/gonda/internal/layout"
+)
+
+// recentRegions is how far back a captured write looks for its double.
+const recentRegions = 8
+
+// A capture is what the work recorded on a stream touches. It is guarded by tracking.
+type capture struct {
+	// held maps each Memory to the regions written in it.
+	held map[*Memory][]layout.Region
+	// temporaries are the held memories that were allocated on the capture stream.
+	temporaries []*Memory
+}
+
+// hold keeps m's block from the pool for as long as the graph lasts.
+func (c *capture) hold(m *Memory) error {
+	if _, ok := c.held[m]; ok {
+		return nil
+	}
+	if !m.refs.hold() {
+		return m.freedError()
+	}
+	c.held[m] = nil
+	if m.stream.capture == c {
+		c.temporaries = append(c.temporaries, m)
+	}
+	return nil
+}
+
+func (c *capture) note(a *Access) {
+	m, region := a.Memory, a.Region
+	switch a.Mode {
+	case Read:
+		return
+	case Init: // By the time of a replay, others have seen the memory.
+		region = m.whole()
+	case Write:
+	}
+	written := c.held[m]
+	same := func(r layout.Region) bool { return r.ItemSize == region.ItemSize && r.Equal(region.Layout) }
+	if !slices.ContainsFunc(written[max(len(written)-recentRegions, 0):], same) {
+		c.held[m] = append(written, region)
+	}
+}
+
+// recycle hands the block of a freed temporary to a new Memory, so that a long capture needs no more
+// memory than running the work would.
+func (c *capture) recycle(s *Stream, size int) *Memory {
+	tracking.Lock()
+	defer tracking.Unlock()
+	for i, old := range c.temporaries {
+		b := old.block
+		fits := b.pool != nil && b.host == nil && size >= 0 && size <= b.size && b.size <= classSize(classOf(size))
+		if fits && old.refs.state.CompareAndSwap(closedBit+oneHolder, closedBit) {
+			m := &Memory{block: b, stream: s, size: size, lease: old.lease}
+			old.lease = nil
+			m.refs.hold()
+			delete(c.held, old)
+			c.held[m], c.temporaries[i] = []layout.Region{m.whole()}, m
+			return m
+		}
+	}
+	return nil
+}
+
+// A recording is a finished capture. It owns the driver's graph and the memory that the graph touches.
+type recording struct {
+	graph driver.Graph
+	held  []*Memory
+	uses  []Access
+}
+
+// Close is called once no launch of the recording is under way.
+func (r *recording) Close() (err error) {
+	if r.graph != nil {
+		err = r.graph.Close()
+	}
+	for _, m := range r.held {
+		m.leave(oneHolder)
+	}
+	return err
+}
+
+// record calls work with a private stream, and hands what it queued there to accept. If anything
+// fails, the memory made on that stream is freed, since nothing will ever fill it.
+func (s *Stream) record(work func(*Stream) error, accept func(*recording) error) error {
+	d := s.device
+	line, err := d.newTimeline(func(drv driver.Device) (driver.Stream, error) { return drv.NewStream(s.priority, false) })
+	if err != nil {
+		return err
+	}
+	defer line.discard()
+	private := &Stream{device: d, line: line, heir: s, priority: s.priority, capture: &capture{held: map[*Memory][]layout.Region{}}}
+	r, accepted := new(recording), false
+	defer func() {
+		if accepted {
+			return
+		}
+		for _, m := range r.held {
+			if m.stream == private {
+				m.Free()
+			}
+		}
+		_ = r.Close() // The first error is the one to report.
+	}()
+	if err := r.capture(private, work); err != nil {
+		return err
+	}
+	err = accept(r)
+	accepted = err == nil
+	return err
+}
+
+func (r *recording) capture(s *Stream, work func(*Stream) error) (err error) {
+	if err := s.line.drv.BeginCapture(); err != nil {
+		return err
+	}
+	// The capture ends even if work panics.
+	defer func() {
+		s.line.seal()
+		r.takeOver(s.capture)
+		s.freeCounters()
+		graph, failure := s.line.drv.EndCapture()
+		if failure == nil {
+			r.graph = graph
+		}
+		if err == nil {
+			err = failure
+		}
+	}()
+	return work(s)
+}
+
+func (r *recording) takeOver(c *capture) {
+	tracking.Lock()
+	defer tracking.Unlock()
+	for m, written := range c.held {
+		r.held = append(r.held, m)
+		if len(written) == 0 {
+			r.uses = append(r.uses, Access{Memory: m})
+		}
+		for _, region := range written {
+			r.uses = append(r.uses, Access{m, Write, region})
+		}
+	}
+	*c = capture{}
+}

@@ -1,0 +1,237 @@
+package device
+
+import (
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+	"weak"
+
+	"github.com/gonda/gonda/internal/errs"
+)
+
+// Pool keeps freed blocks for reuse. It never splits one, so no small array can pin a large block.
+type Pool struct {
+	device *Device
+	space  Space
+	// relief lets one goroutine at a time collect or trim, since each of those helps the others too.
+	relief sync.Mutex
+
+	mu sync.Mutex
+	// caching is off in a plain allocator, and in a closed pool.
+	caching, closed bool
+	shelves         [classCount][]shelf
+	blocks          map[*block]struct{}
+	stats           PoolStats
+	pace            pace
+}
+
+// A shelf holds the blocks of one class that one stream has freed. That stream can reuse them at
+// once; another takes one only when its work is over, so that it does not inherit a wait.
+type shelf struct {
+	owner  *timeline
+	blocks []*block
+}
+
+// PoolStats describe a pool. Sizes are bytes, rounded up to whole blocks.
+type PoolStats struct {
+	InUse, Cached, Peak, Limit int
+	Hits, Misses, Forgotten    int
+	Collections                int
+	CollectionTime             time.Duration
+}
+
+// NewPool makes a pool. One that does not cache passes each exact size on to the driver.
+func (d *Device) NewPool(space Space, caching bool) *Pool {
+	p := &Pool{device: d, space: space, caching: caching, blocks: map[*block]struct{}{}}
+	register(d, d.allPools, p)
+	return p
+}
+
+// Valid reports whether p came from this package, as opposed to being nil or zero.
+func (p *Pool) Valid() bool { return p != nil && p.device != nil }
+
+// Device returns the pool's device.
+func (p *Pool) Device() *Device { return p.device }
+
+// Alloc returns size bytes that belong to s.
+func (p *Pool) Alloc(s *Stream, size int) (*Memory, error) {
+	if err := s.open(); err != nil {
+		return nil, err
+	}
+	switch {
+	case s.device != p.device:
+		return nil, errs.New(errs.Device, "the pool is on %v, but the stream is on %v", p.device, s.device)
+	case size < 0:
+		return nil, errs.New(errs.Value, "cannot allocate %d bytes", size)
+	case size > maxAllocation:
+		return nil, p.outOfMemory(size)
+	}
+	if fault := p.device.lost.Load(); fault != nil {
+		return nil, *fault
+	}
+	owner := s.running().line
+	l := p.takeOwn(owner, size)
+	if l == nil {
+		var err error
+		if l, err = p.obtain(owner, size); err != nil {
+			return nil, err
+		}
+	}
+	return &Memory{block: l.block, stream: s, size: size, lease: l}, nil
+}
+
+func (p *Pool) takeOwn(owner *timeline, size int) *lease {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	shelves := p.shelves[classOf(size)]
+	for i := range shelves {
+		if sh := &shelves[i]; sh.owner == owner && len(sh.blocks) > 0 {
+			return p.takeAt(sh, len(sh.blocks)-1, owner)
+		}
+	}
+	return nil
+}
+
+// takeIdle looks for a block that another stream has finished with.
+func (p *Pool) takeIdle(owner *timeline, size int) *lease {
+	class := classOf(size)
+	var busy []use
+	take := func() *lease {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.shelves[class] = slices.DeleteFunc(p.shelves[class], func(sh shelf) bool { return len(sh.blocks) == 0 })
+		for i, sh := range p.shelves[class] {
+			pending := sh.blocks[0].pending()
+			if len(pending) == 0 {
+				return p.takeAt(&p.shelves[class][i], 0, owner)
+			}
+			busy = append(busy, pending...)
+		}
+		return nil
+	}
+	if l := take(); l != nil || len(busy) == 0 {
+		return l
+	}
+	for _, u := range busy {
+		if !u.over() {
+			_, _ = u.line.done() // After a fault the block merely stays busy.
+		}
+	}
+	return take()
+}
+
+// takeAny takes a block that fits, even if its new owner will have to wait for another stream.
+func (p *Pool) takeAny(owner *timeline, size int) *lease {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	class := classOf(size)
+	for _, shelves := range p.shelves[max(class-1, 0) : class+1] {
+		for i, sh := range shelves {
+			if at := slices.IndexFunc(sh.blocks, func(b *block) bool { return b.size >= size }); at >= 0 {
+				return p.takeAt(&shelves[i], at, owner)
+			}
+		}
+	}
+	return nil
+}
+
+func (p *Pool) takeAt(sh *shelf, i int, owner *timeline) *lease {
+	b, last := sh.blocks[i], len(sh.blocks)-1
+	sh.blocks[i], sh.blocks[last] = sh.blocks[last], nil
+	sh.blocks = sh.blocks[:last]
+	p.stats.Hits++
+	p.stats.Cached -= b.size
+	p.stats.InUse += b.size
+	return p.lend(b, owner)
+}
+
+// lend hands out a block that is already counted as in use.
+func (p *Pool) lend(b *block, owner *timeline) *lease {
+	p.stats.Peak = max(p.stats.Peak, p.stats.InUse)
+	l := b.kept
+	b.owner, b.kept = owner, nil
+	if l == nil {
+		l = &lease{b}
+		leased := weak.Make(l)
+		b.leased = leased
+		runtime.AddCleanup(l, func(b *block) { p.reclaim(b, leased) }, b)
+	}
+	return l
+}
+
+// keep stops the collector from reclaiming a block that is in use.
+func (p *Pool) keep(l *lease) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	l.block.kept = l
+}
+
+// put takes back the block of a freed Memory.
+func (p *Pool) put(l *lease) {
+	p.mu.Lock()
+	l.block.kept = l
+	cached := p.shelve(l.block)
+	p.mu.Unlock()
+	if !cached {
+		p.destroy(l.block)
+	}
+}
+
+// shelve moves a block from use to the cache. If it reports false, the caller must destroy the block.
+func (p *Pool) shelve(b *block) bool {
+	p.stats.InUse -= b.size
+	p.stats.Cached += b.size
+	if !p.caching {
+		return false
+	}
+	// A block that was cut to measure under pressure serves the class below.
+	class := classOf(b.size+1) - 1
+	shelves := p.shelves[class]
+	for i := range shelves {
+		if shelves[i].owner == b.owner {
+			shelves[i].blocks = append(shelves[i].blocks, b)
+			return true
+		}
+	}
+	p.shelves[class] = append(shelves, shelf{b.owner, []*block{b}})
+	return true
+}
+
+// Stats returns the pool's figures.
+func (p *Pool) Stats() PoolStats {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.stats
+}
+
+// SetLimit bounds the bytes in use and cached together. A limit of 0 is none.
+func (p *Pool) SetLimit(limit int) {
+	p.mu.Lock()
+	p.stats.Limit = limit
+	over := !p.fits(0)
+	p.mu.Unlock()
+	if over {
+		p.FreeAllBlocks()
+	}
+}
+
+func (p *Pool) fits(size int) bool {
+	return p.stats.Limit == 0 || p.stats.InUse+p.stats.Cached+size <= p.stats.Limit
+}
+
+// FreeAllBlocks gives the cached blocks back to the driver, which waits for the work on them.
+func (p *Pool) FreeAllBlocks() {
+	p.relief.Lock()
+	defer p.relief.Unlock()
+	p.trim()
+}
+
+// Close frees the cached blocks now, and each other one when its Memory goes.
+func (p *Pool) Close() {
+	p.mu.Lock()
+	p.caching, p.closed = false, true
+	p.mu.Unlock()
+	p.FreeAllBlocks()
+	unregister(p.device, p.device.allPools, p)
+}

@@ -1,0 +1,172 @@
+package device
+
+import (
+	"errors"
+	"weak"
+
+	"github.com/gonda/gonda/internal/driver"
+	"github.com/gonda/gonda/internal/errs"
+)
+
+// reliefRounds bounds the attempts under pressure, while other goroutines refill the cache.
+const reliefRounds = 4
+
+// obtain finds a block where the stream has none on its own shelf, by ever dearer means.
+func (p *Pool) obtain(owner *timeline, size int) (*lease, error) {
+	p.mu.Lock()
+	closed, capacity, rounded, exact := p.closed, p.capacity(), classSize(classOf(size)), max(size, 1)
+	if p.caching {
+		exact = (exact + granule - 1) / granule * granule
+	} else {
+		rounded = exact
+	}
+	p.mu.Unlock()
+	if closed {
+		return nil, errs.New(errs.Freed, "the memory pool was closed")
+	}
+	if size > capacity {
+		return nil, p.outOfMemory(size)
+	}
+	if p.collectIfDue() {
+		if l := p.takeOwn(owner, size); l != nil {
+			return l, nil
+		}
+	}
+	if l := p.takeIdle(owner, size); l != nil {
+		return l, nil
+	}
+	if l, err := p.grow(owner, rounded); !errors.Is(err, errs.OutOfMemory) {
+		return l, err
+	}
+
+	p.relief.Lock()
+	defer p.relief.Unlock()
+	for round := range reliefRounds {
+		if round == 1 {
+			p.collect()
+		}
+		if l := p.takeAny(owner, size); l != nil {
+			return l, nil
+		}
+		p.trim()
+		for _, length := range []int{rounded, exact} {
+			if l, err := p.grow(owner, length); !errors.Is(err, errs.OutOfMemory) {
+				return l, err
+			}
+		}
+	}
+	return nil, p.outOfMemory(size)
+}
+
+// capacity is the most that the pool could ever hold.
+func (p *Pool) capacity() int {
+	capacity := maxAllocation
+	if p.space == Global {
+		capacity = p.device.properties.TotalMemory
+	}
+	if p.stats.Limit > 0 {
+		capacity = min(capacity, p.stats.Limit)
+	}
+	return capacity
+}
+
+// grow takes a new block from the driver.
+func (p *Pool) grow(owner *timeline, size int) (*lease, error) {
+	p.mu.Lock()
+	fits := p.fits(size)
+	if fits {
+		p.stats.InUse += size
+	}
+	p.mu.Unlock()
+	if !fits {
+		return nil, errs.OutOfMemory
+	}
+	b, err := p.newBlock(size)
+	if errors.Is(err, errs.OutOfMemory) && p.trimOthers() {
+		b, err = p.newBlock(size)
+	}
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err != nil {
+		p.stats.InUse -= size
+		return nil, err
+	}
+	p.stats.Misses++
+	p.blocks[b] = struct{}{}
+	return p.lend(b, owner), nil
+}
+
+func (p *Pool) newBlock(size int) (*block, error) {
+	b := newBlock("memory", 0, size)
+	b.pool = p
+	return b, p.device.create(func(drv driver.Device) (err error) {
+		if p.space == Global {
+			b.ptr, err = drv.Alloc(size)
+			return err
+		}
+		b.host, err = drv.AllocPinned(size)
+		b.ptr = driver.Ptr(b.host)
+		return err
+	})
+}
+
+// trimOthers empties the other caches of the same memory, and reports whether they held any.
+func (p *Pool) trimOthers() (freed bool) {
+	for _, other := range snapshot(p.device, p.device.allPools) {
+		if other != p && other.space == p.space && other.trim() {
+			freed = true
+		}
+	}
+	return freed
+}
+
+// trim destroys the cached blocks, and reports whether there were any.
+func (p *Pool) trim() bool {
+	var cached []*block
+	p.mu.Lock()
+	for class, shelves := range p.shelves {
+		for _, sh := range shelves {
+			cached = append(cached, sh.blocks...)
+		}
+		p.shelves[class] = nil
+	}
+	p.pace.live = min(p.pace.live, p.stats.InUse)
+	p.mu.Unlock()
+	for _, b := range cached {
+		p.destroy(b)
+	}
+	return len(cached) > 0
+}
+
+// destroy gives the driver a block that is counted as cached, but is on no shelf.
+func (p *Pool) destroy(b *block) {
+	b.settle()
+	// Freeing fails only after a fault, which other calls report.
+	if p.space == Global {
+		_ = p.device.drv.Free(b.ptr)
+	} else {
+		_ = p.device.drv.FreePinned(b.host)
+	}
+	p.mu.Lock()
+	p.stats.Cached -= b.size
+	b.kept, b.leased = nil, weak.Pointer[lease]{}
+	delete(p.blocks, b)
+	p.mu.Unlock()
+	p.device.leave(oneHolder)
+}
+
+func (p *Pool) outOfMemory(size int) error {
+	stats := p.Stats()
+	e := &OutOfMemoryError{
+		Device: p.device.String(), Requested: size, InUse: stats.InUse, Limit: stats.Limit, Pinned: p.space == Pinned,
+	}
+	err := p.device.Use(func(drv driver.Device) (err error) {
+		e.Free, e.Total, err = drv.MemoryInfo()
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return e
+}

@@ -1,0 +1,98 @@
+package device
+
+import (
+	"sync/atomic"
+	"weak"
+
+	"github.com/gonda/gonda/internal/layout"
+)
+
+const (
+	// logReach is how many later writes a Stamp can see, and so keep alive. It is a multiple of logBatch.
+	logReach = 1 << 20
+	// logBatch is the most entries that are allocated together.
+	logBatch = 32
+	// longWalk is the number of entries from which the outcome of a check is worth keeping.
+	longWalk = 64
+)
+
+// A writeLog lists a block's writes from old to new. It holds only the newest entry, so the collector
+// drops those that no Stamp can reach.
+type writeLog struct {
+	newest atomic.Pointer[logEntry]
+	// The rest is guarded by tracking.
+	spare  []logEntry
+	length int
+	// nextCut ends a batch, so that nothing before it shares memory with anything after it.
+	nextCut weak.Pointer[logEntry]
+}
+
+type logEntry struct {
+	region layout.Region
+	next   atomic.Pointer[logEntry]
+	// checked spares an old Stamp the same walk again.
+	checked atomic.Pointer[cleanWalk]
+}
+
+// A cleanWalk says that no write up to an entry touched a region.
+type cleanWalk struct {
+	region layout.Region
+	upTo   *logEntry
+}
+
+// cut stands for writes that were dropped.
+var cut = new(logEntry)
+
+func (l *writeLog) append(region *layout.Region) {
+	if len(l.spare) == 0 {
+		l.spare = make([]logEntry, min(max(l.length, 1), logBatch))
+	}
+	entry := &l.spare[0]
+	entry.region = *region
+	l.spare = l.spare[1:]
+	if previous := l.newest.Load(); previous != nil {
+		previous.next.Store(entry)
+	}
+	l.newest.Store(entry)
+	if l.length++; l.length%logReach == 0 {
+		if old := l.nextCut.Value(); old != nil {
+			old.next.Store(cut)
+		}
+		l.nextCut = weak.Make(entry)
+	}
+}
+
+// Stamp is a moment in the history of a Memory.
+type Stamp struct{ entry *logEntry }
+
+// Stamp returns the present moment.
+func (m *Memory) Stamp() Stamp { return Stamp{m.block.log.newest.Load()} }
+
+// WrittenSince reports whether a write queued after s was taken touches r. A million later writes
+// anywhere in the Memory may count as one that does. It is false for memory that can no longer be used.
+func (m *Memory) WrittenSince(s Stamp, r layout.Region) bool {
+	// The log goes on under the block's next owner.
+	return s.entry != m.block.log.newest.Load() && s.overtaken(r) && m.refs.usable()
+}
+
+func (s Stamp) overtaken(r layout.Region) bool {
+	at := s.entry
+	if at == nil {
+		return true
+	}
+	if walk := at.checked.Load(); walk != nil && walk.region.ItemSize == r.ItemSize && walk.region.Equal(r.Layout) {
+		at = walk.upTo
+	}
+	steps := 0
+	for next := at.next.Load(); next != nil; next = at.next.Load() {
+		if next == cut || next.region.Overlaps(r) {
+			return true
+		}
+		at = next
+		steps++
+	}
+	if steps >= longWalk {
+		s.entry.checked.Store(&cleanWalk{r, at})
+	}
+	return false
+}
