@@ -38,8 +38,8 @@ var reductions = [...]struct {
 }{
 	Sum:    {"sum", 1, "z = a", Fold{Accumulator: "T", Identity: "0", Map: "x", Merge: "gonda::plus(a, b)"}},
 	Prod:   {"prod", 1, "z = a", Fold{Accumulator: "T", Identity: "1", Map: "x", Merge: "gonda::times(a, b)"}},
-	Max:    {"max", 2, "z = a", Fold{Accumulator: "T", Identity: "gonda::Limits<T>::lowest()", Map: "x", Merge: "gonda::extreme<true>(a, b)"}},
-	Min:    {"min", 2, "z = a", Fold{Accumulator: "T", Identity: "gonda::Limits<T>::highest()", Map: "x", Merge: "gonda::extreme<false>(a, b)"}},
+	Max:    {"max", 2, "z = a", Fold{Accumulator: "T", Identity: "gonda::Limits<T>::lowest()", Map: "x", Merge: "gonda::maximum(a, b)"}},
+	Min:    {"min", 2, "z = a", Fold{Accumulator: "T", Identity: "gonda::Limits<T>::highest()", Map: "x", Merge: "gonda::minimum(a, b)"}},
 	NanMax: {"nanmax", 1, "z = a", Fold{Accumulator: "T", Identity: "gonda::Limits<T>::nan()", Map: "x", Merge: "fmax(a, b)"}},
 	NanMin: {"nanmin", 1, "z = a", Fold{Accumulator: "T", Identity: "gonda::Limits<T>::nan()", Map: "x", Merge: "fmin(a, b)"}},
 	ArgMax: {"argmax", 6, "z = a.position", Fold{Accumulator: "gonda::Champion<T, I, true>", Map: "_type_reduce(x, i)", Merge: "a.merge(b)"}},

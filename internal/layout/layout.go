@@ -181,3 +181,33 @@ func (l Layout) Reshape(shape []int) (Layout, bool) {
 	}
 	return out, true
 }
+
+// MergeAxes returns the shape with the fewest axes to which all the layouts, which have the given
+// shape, can be reshaped.
+func MergeAxes(shape []int, layouts []Layout) []int {
+	var merged []int
+	outer := -1
+	for axis, extent := range shape {
+		if extent == 1 {
+			continue
+		}
+		apart := func(l Layout) bool { return l.Strides[outer] != l.Strides[axis]*extent }
+		if outer < 0 || slices.ContainsFunc(layouts, apart) {
+			merged = append(merged, 1)
+		}
+		merged[len(merged)-1] *= extent
+		outer = axis
+	}
+	return merged
+}
+
+// BroadcastTo stretches the layout to a shape that it broadcasts to.
+func (l Layout) BroadcastTo(shape []int) Layout {
+	strides := make([]int, len(shape))
+	for axis, extent := range l.Shape {
+		if extent != 1 {
+			strides[axis+len(shape)-len(l.Shape)] = l.Strides[axis]
+		}
+	}
+	return Layout{Shape: shape, Strides: strides, Offset: l.Offset}
+}

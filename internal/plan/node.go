@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/gonda/gonda/codegen"
+	"github.com/gonda/gonda/cuda"
 	"github.com/gonda/gonda/internal/device"
 	"github.com/gonda/gonda/internal/dtype"
 	"github.com/gonda/gonda/internal/errs"
@@ -262,7 +263,7 @@ type Routine interface {
 	// Accepts reports whether an input can be passed as it lies. It holds for every C-order layout.
 	Accepts(l layout.Layout) bool
 	// Run queues the work. The output is in C order, is not empty, and overlaps no input.
-	Run(s *device.Stream, out Operand, in []Operand) error
+	Run(s *cuda.Stream, out cuda.View, in []cuda.View) error
 }
 
 // Library returns the result of a routine.

@@ -1,0 +1,202 @@
+package codegen
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gonda/gonda/internal/layout"
+)
+
+// position is the C expression for v's address less its offset, with the dim skip at 0.
+func (e *emitter) position(s *scope, v *Value, skip string) string {
+	var terms []string
+	for axis, stride := range v.Address.Strides {
+		if stride != 0 {
+			terms = append(terms, e.scaled(e.coordinate(axis, skip), axis, stride))
+		}
+	}
+	for i, term := range v.Address.Terms {
+		terms = append(terms, e.scaled("(_index)"+e.value(s, term.Value), MaxAxes+i, term.Stride))
+	}
+	if terms == nil {
+		return "0"
+	}
+	return strings.Join(terms, " + ")
+}
+
+// scaled multiplies by a stride. Accesses that step alike along an axis share the argument, so
+// that the compiler sees their positions to be the same.
+func (e *emitter) scaled(coordinate string, axis, stride int) string {
+	if stride == 1 {
+		return coordinate
+	}
+	return coordinate + " * " + e.once([2]int{axis, stride}, func() string { return e.arguments.integer(e.index, stride) })
+}
+
+func (e *emitter) pointer(v *Value) string {
+	return e.once(v, func() string {
+		return e.arguments.pointer(v.DType.CName(), OperandPatch, v.Slot, v.Address.Offset*v.DType.Size())
+	})
+}
+
+// A run is neighbouring elements that one access can move together.
+type run struct {
+	dim
+	// length is the C expression for how many of them are real.
+	length    string
+	alignment int
+}
+
+func (e *emitter) findRun(v *Value) (run, bool) {
+	candidates := []run{{dim: e.lanes.element, length: e.lanes.length()}, {dim: e.rows.element, length: e.rows.length()}}
+	for _, d := range e.dims {
+		if d.axes&e.schedule.Unrolled != 0 {
+			candidates = append(candidates, run{dim: d, length: fmt.Sprint(d.size)})
+		}
+	}
+	for _, r := range candidates {
+		for axis := range r.axes.All() {
+			if r.alignment = v.Alignment(axis, r.size); r.size > 1 && r.alignment > 0 {
+				if e.schedule.Serial {
+					r.alignment = v.DType.Size()
+				}
+				return r, true
+			}
+		}
+	}
+	return run{}, false
+}
+
+// loadAhead emits the loads behind some values before any arithmetic, so that they are in flight together.
+func (e *emitter) loadAhead(s *scope, values []*Value) {
+	seen := map[*Value]bool{}
+	var staged []*Value
+	var visit func(*Value)
+	visit = func(v *Value) {
+		if seen[v] || s.home(v.Axes).results[v] != nil {
+			return
+		}
+		seen[v] = true
+		switch {
+		case slices.Contains(e.schedule.Staged, v):
+			staged = append(staged, v)
+		case v.Kind == Load && v.Address.Terms == nil && v.Axes&^s.bound == 0:
+			e.value(s, v)
+		}
+		for input := range v.inputs() {
+			visit(input)
+		}
+	}
+	for _, v := range values {
+		visit(v)
+	}
+	for _, v := range staged {
+		s.results[v] = []string{e.stage(s, v)}
+	}
+	if staged != nil {
+		s.once("__syncthreads();")
+	}
+	s.flush()
+}
+
+func (e *emitter) load(s *scope, v *Value) string {
+	ds, name := e.dims.over(v.Axes), e.newName("_v")
+	r, ok := e.findRun(v)
+	if !ok {
+		position := e.position(s, v, "")
+		element := s.declare(v.DType.CName(), name, ds)
+		s.each(ds, "%s = %s[%s];", element, e.pointer(v), position)
+		return element
+	}
+	ds = ds.without(r.name)
+	position := e.position(s, v, r.name)
+	pack := s.declare(fmt.Sprintf("gonda::Pack<%s, %d, %d>", v.DType.CName(), r.size, r.alignment), name, ds)
+	s.each(ds, "%s.load(%s + (%s), %s);", pack, e.pointer(v), position, r.length)
+	return pack + "[" + r.name + "]"
+}
+
+// stage has the block load its tile of v along the outer axis, and returns the thread's element.
+func (e *emitter) stage(s *scope, v *Value) string {
+	axes, name := e.rows.Axes, e.newName("_s")
+	outer, inner := axes[len(axes)-2], axes[len(axes)-1]
+	origin := e.pointer(v)
+	for _, axis := range axes {
+		if stride := v.Address.Strides[axis]; stride != 0 {
+			origin += " + " + e.scaled(originName(axis), axis, stride)
+		}
+	}
+	describe := func(axis int) string {
+		return fmt.Sprintf("%s, %s - %s", e.scaled("1", axis, v.Address.Strides[axis]), e.extent(axis), originName(axis))
+	}
+	s.once("__shared__ gonda::Tile<%s, %d> %s;", v.DType.CName(), e.schedule.TileSide, name)
+	s.once("%s.fill<%d, _index>(%s, %s, %s);", name, e.schedule.Rows, origin, describe(inner), describe(outer))
+	return fmt.Sprintf("%s.at(%s - %s, %s - %s)", name,
+		e.coordinate(inner, ""), originName(inner), e.coordinate(outer, ""), originName(outer))
+}
+
+func (e *emitter) store(s *scope, v *Value) {
+	ds, element := e.dims.over(v.Axes), e.value(s, v.Args[0])
+	r, packed := e.findRun(v)
+	live := e.rows.live(r.name)
+	row, _, lane, _ := e.thread()
+	if len(e.rows.Axes) == 0 {
+		live = append(live, row+" == 0")
+	}
+	if v.Axes&e.lanes.set() != 0 {
+		live = append(live, e.lanes.live(r.name)...)
+	} else if e.schedule.Lanes > 1 {
+		live = append(live, lane+" == 0")
+	}
+	position := e.position(s, v, r.name)
+	if !packed {
+		s.each(ds, "%s%s[%s] = %s;", guard(live), e.pointer(v), position, element)
+		return
+	}
+	outer := ds.without(r.name)
+	name := e.newName("_w")
+	s.each(ds, "%s = %s;", s.declare(v.DType.CName(), name, append(slices.Clip(outer), r.dim)), element)
+	s.each(outer, "%sgonda::Pack<%s, %d, %d>::store(%s + (%s), %s, %s);",
+		guard(live), v.DType.CName(), r.size, r.alignment, e.pointer(v), position, name+outer.subscripts(), r.length)
+}
+
+// raw passes a CArray: a pointer, the size, the shape, and the strides in bytes.
+func (e *emitter) raw(v *Value) string {
+	l := v.Layout
+	strides := make([]int, len(l.Strides))
+	for i, stride := range l.Strides {
+		strides[i] = stride * v.DType.Size()
+	}
+	patch := Patch{Kind: OperandPatch, Size: 8, Slot: v.Slot, Offset: l.Offset * v.DType.Size()}
+	return e.arguments.patched(rawType(v), patch, slices.Concat(shapeWords(l.Shape), padded(strides))...)
+}
+
+func shapeWords(shape []int) []byte { return append(words(layout.Size(shape)), padded(shape)...) }
+
+// padded lays out a C array of at least one word, since C has no empty ones.
+func padded(values []int) []byte {
+	if len(values) == 0 {
+		return words(0)
+	}
+	return words(values...)
+}
+
+func rawType(v *Value) string {
+	low, high := v.Layout.Span()
+	narrow := max((high-low)*v.DType.Size(), layout.Size(v.Layout.Shape)) <= narrowLimit
+	return fmt.Sprintf("CArray<%s, %d, %t, %t>", v.DType.CName(), len(v.Layout.Shape), v.Layout.IsContiguous(), narrow)
+}
+
+// loop emits a function that is a whole kernel. The call's Layout holds the loop's shape.
+func (e *emitter) loop(v *Value) {
+	var args []string
+	for _, arg := range v.Args {
+		args = append(args, e.value(e.top, arg))
+	}
+	args = append(args, e.arguments.field(indexerType(v), 8, shapeWords(v.Layout.Shape)))
+	e.top.once("%s::_call(%s);", e.functions.define(v), list(args))
+}
+
+func indexerType(v *Value) string {
+	return fmt.Sprintf("gonda::Extents<%d, %t>", len(v.Layout.Shape), layout.Size(v.Layout.Shape) <= narrowLimit)
+}

@@ -1,0 +1,206 @@
+package codegen
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gonda/gonda/internal/dtype"
+	"github.com/gonda/gonda/internal/prelude"
+)
+
+// Every name that the emitter makes up starts with an underscore, which users' text must avoid.
+type emitter struct {
+	*Kernel
+	schedule  *Schedule
+	arguments arguments
+	functions functions
+	dims      dims
+	top       *scope
+	// index is the type of positions, and count that of chunk numbers.
+	index, count dtype.DType
+	// rows and lanes place a thread in the parallel axes and in the group.
+	rows, lanes *cursor
+	names       int
+	// shared holds the arguments that several values use.
+	shared  map[any]string
+	scratch int
+}
+
+// Emit writes a kernel's source under a schedule. The source holds no scalar, no stride and no
+// extent but those of unrolled axes, so one compiled kernel serves every size of a layout class.
+func Emit(k *Kernel, s *Schedule) *Program {
+	e := &emitter{Kernel: k, schedule: s, index: dtype.Int32, count: dtype.Uint32, shared: map[any]string{}}
+	if k.wide() {
+		e.index, e.count = dtype.Int64, dtype.Uint64
+	}
+	e.top = newScope(nil, k.Parallel|s.Unrolled)
+	if last := k.Values[len(k.Values)-1]; last.Func != nil && last.Func.Loop != nil {
+		e.loop(last)
+		return e.program(s.Rows)
+	}
+	e.rows, e.lanes = e.newCursor("_r", s.Parallel), e.newCursor("_g", s.Group)
+	e.dims = dims{e.rows.chunk, e.lanes.chunk}
+	for axis := range s.Unrolled.All() {
+		e.dims = append(e.dims, dim{axisName(axis), k.Extents[axis], AxisOf(axis)})
+	}
+	e.dims = append(e.dims, e.rows.element, e.lanes.element).filter(func(d dim) bool { return d.size > 1 })
+
+	e.placeRows()
+	e.placeLanes()
+	if len(s.Group.Axes) > 0 {
+		e.reduceGroup()
+	}
+	stores := k.Of(Store)
+	e.sweep(stores, stores[0].Axes&s.Group.set() != 0, func(in *scope) {
+		// Every load precedes every store, which is what lets a kernel work in place.
+		for _, v := range stores {
+			e.value(in, v.Args[0])
+		}
+		for _, v := range stores {
+			e.store(in, v)
+		}
+	})
+	return e.program(s.threadBound())
+}
+
+// sweep has body emit code that needs the given values, in a pass over the group if there is to be one.
+func (e *emitter) sweep(values []*Value, overGroup bool, body func(*scope)) {
+	in := e.top
+	if overGroup && !e.schedule.Resident {
+		in = e.openGroupLoop()
+	}
+	e.loadAhead(in, values)
+	body(in)
+	if in != e.top {
+		e.closeGroupLoop(in)
+	}
+}
+
+func (e *emitter) newName(prefix string) string {
+	e.names++
+	return fmt.Sprintf("%s%d", prefix, e.names)
+}
+
+// value returns the C expression of v's first result, as seen from a scope.
+func (e *emitter) value(from *scope, v *Value) string { return e.results(from, v)[0] }
+
+// results emits v, unless that has been done, in the outermost scope that binds its axes.
+func (e *emitter) results(from *scope, v *Value) []string {
+	s := from.home(v.Axes)
+	if s.results[v] == nil {
+		s.results[v] = e.compute(s, v)
+	}
+	return s.results[v]
+}
+
+func (e *emitter) compute(s *scope, v *Value) []string {
+	var result string
+	switch v.Kind {
+	case Call:
+		return e.call(s, v)
+	case Reduce:
+		return e.reduceAlone(s, v)
+	case Pick:
+		result = e.results(s, v.Args[0])[v.Slot]
+	case Load:
+		result = e.load(s, v)
+	case Index:
+		offset := e.once(v, func() string { return e.arguments.integer(e.index, v.Address.Offset) })
+		result = fmt.Sprintf("(%s)(%s + %s)", v.DType.CName(), offset, e.position(s, v, ""))
+	case Scalar:
+		result = e.arguments.patched(v.DType.CName(), Patch{Kind: ScalarPatch, Size: v.DType.Size(), Slot: v.Slot})
+	case Constant:
+		result = e.arguments.field(v.DType.CName(), v.DType.Size(), v.Bits[:v.DType.Size()])
+	case Raw:
+		result = e.raw(v)
+	}
+	return []string{result}
+}
+
+// once makes an argument the first time that its key is asked for.
+func (e *emitter) once(key any, add func() string) string {
+	if e.shared[key] == "" {
+		e.shared[key] = add()
+	}
+	return e.shared[key]
+}
+
+func (e *emitter) call(s *scope, v *Value) []string {
+	inputs := e.inputs(s, v, PerElement, Uniform)
+	outputs := e.outputs(s, v)
+	s.each(e.dims.over(v.Axes), "%s::_call(%s);", e.functions.define(v), list(inputs, outputs))
+	return outputs
+}
+
+// inputs emits those of v's arguments that have one of the roles.
+func (e *emitter) inputs(s *scope, v *Value, roles ...Role) []string {
+	var inputs []string
+	for i, p := range v.Func.In {
+		if slices.Contains(roles, p.Role) {
+			inputs = append(inputs, e.value(s, v.Args[i]))
+		}
+	}
+	return inputs
+}
+
+// outputs declares v's results, and gives them their initial values if they have any.
+func (e *emitter) outputs(s *scope, v *Value) []string {
+	ds := e.dims.over(v.Axes)
+	outputs := make([]string, len(v.Func.Out))
+	for i, out := range v.Func.Out {
+		outputs[i] = s.declare(out.cType(), e.newName("_v"), ds)
+		for j, in := range v.Func.In {
+			if in.Role == Initial && in.Name == out.Name {
+				s.each(ds, "%s = %s;", outputs[i], e.value(s, v.Args[j]))
+			}
+		}
+	}
+	return outputs
+}
+
+func list(parts ...[]string) string { return strings.Join(slices.Concat(parts...), ", ") }
+
+// Name joins the names of the kernel's first few distinct functions.
+func (k *Kernel) Name() string {
+	const most = 4
+	var names []string
+	for _, v := range k.Of(Call, Reduce) {
+		if len(names) < most && !slices.Contains(names, v.Func.Name) {
+			names = append(names, v.Func.Name)
+		}
+	}
+	if names == nil {
+		return "copy"
+	}
+	return strings.Join(names, "_")
+}
+
+func (e *emitter) program(threadBound int) *Program {
+	e.top.flush()
+	e.arguments.pad(e.arguments.alignment)
+	s := e.schedule
+	p := &Program{
+		Entry: "gonda_" + e.Name(),
+		// Contraction would let fusion change results.
+		Options:   append([]string{"--fmad=false"}, e.functions.options...),
+		Grid:      [3]int{s.Blocks(e.Kernel), s.Splits, 1},
+		Block:     [3]int{s.Rows, s.Lanes, 1},
+		Arguments: e.arguments.bytes, Patches: e.arguments.patches, ScratchBytes: e.scratch,
+	}
+	if s.LanesAdjacent && s.Lanes > 1 {
+		p.Block = [3]int{s.Lanes, s.Rows, 1}
+	}
+	code := fmt.Sprintf(`%s
+struct _Arguments {
+%s};
+
+extern "C" __global__ void __launch_bounds__(%d) %s(const _Arguments _p) {
+  typedef %s _index;
+  typedef %s _count;
+  gonda::follow_predecessor();
+%s}
+`, e.functions.text(), e.arguments.fields.String(), threadBound, p.Entry, e.index.CName(), e.count.CName(), e.top.text.String())
+	p.Source = restoreLineNumbers(prelude.For(code) + code)
+	return p
+}

@@ -1,0 +1,145 @@
+package codegen
+
+import (
+	"fmt"
+	"slices"
+)
+
+// An accumulation is a reduction that is under way.
+type accumulation struct {
+	*Value
+	// fold names the object that holds the reduction's functions, and total its current accumulator.
+	fold, total string
+	// running is where elements are added. On a serial target each element of a chunk has its own,
+	// which lets the compiler use vector instructions and keeps long sums accurate.
+	running string
+}
+
+func (e *emitter) begin(s *scope, v *Value) accumulation {
+	class, ds := e.functions.define(v)+"::_Fold", e.dims.over(v.Axes)
+	a := accumulation{Value: v, fold: e.newName("_k")}
+	s.once("const %s %s = {%s};", class, a.fold, list(e.inputs(s, v, Uniform)))
+	start := func(ds dims) string {
+		accumulator := s.declare("gonda::Slot<"+class+"::_Accumulator>", e.newName("_t"), ds) + ".value"
+		s.each(ds, "%s = %s._identity();", accumulator, a.fold)
+		return accumulator
+	}
+	a.total = start(ds)
+	a.running = a.total
+	if e.schedule.Serial && v.Over&e.lanes.element.axes != 0 && e.lanes.Vector > 1 {
+		a.running = start(append(slices.Clip(ds), e.lanes.element))
+	}
+	return a
+}
+
+// step adds the elements that are in hand.
+func (e *emitter) step(s *scope, a accumulation) {
+	var live []string
+	if a.Over&e.lanes.set() != 0 {
+		live = e.lanes.live("")
+	}
+	ds := e.dims.over(a.Axes | a.Over)
+	if x, y, ok := a.factors(); ok {
+		s.each(ds, "%s%s = fma(%s, %s, %[2]s);", guard(live), a.running, e.value(s, x), e.value(s, y))
+		return
+	}
+	s.each(ds, "%s%s._step(%s);", guard(live), a.fold, list([]string{a.running}, e.inputs(s, a.Value, PerElement)))
+}
+
+// factors returns the two sides of the product that a sum takes in, if it takes in one.
+func (a accumulation) factors() (x, y *Value, ok bool) {
+	if !a.Func.Fold.Additive {
+		return nil, nil, false
+	}
+	term := a.Args[0]
+	if term.Kind != Call || term.Func.User || term.Func.Name != "multiply" && term.Func.Name != "square" {
+		return nil, nil, false
+	}
+	return term.Args[0], term.Args[len(term.Args)-1], true
+}
+
+func (e *emitter) finish(s *scope, a accumulation) []string {
+	inputs := e.inputs(s, a.Value, PerResult)
+	outputs := e.outputs(s, a.Value)
+	s.each(e.dims.over(a.Axes), "%s._finish(%s);", a.fold, list([]string{a.total}, inputs, outputs))
+	return outputs
+}
+
+// reduceAlone emits a reduction that each thread does by itself.
+func (e *emitter) reduceAlone(s *scope, v *Value) []string {
+	a := e.begin(s, v)
+	in, axes := s, slices.Collect((v.Over &^ e.schedule.Unrolled).All())
+	for _, axis := range axes {
+		in = newScope(in, AxisOf(axis))
+	}
+	e.step(in, a)
+	for _, axis := range slices.Backward(axes) {
+		in.closeLoop(4, fmt.Sprintf("for (_index %s = 0; %[1]s < %s; ++%[1]s)", axisName(axis), e.extent(axis)))
+		in = in.parent
+	}
+	return e.finish(s, a)
+}
+
+// reduceGroup emits the reductions over the group. Those that do not wait for each other share a sweep.
+func (e *emitter) reduceGroup() {
+	rounds := e.rounds()
+	for round := 1; ; round++ {
+		values := slices.DeleteFunc(e.Of(Reduce), func(v *Value) bool { return v.Over&e.Group == 0 || rounds[v] != round })
+		if len(values) == 0 {
+			return
+		}
+		var all []accumulation
+		for _, v := range values {
+			all = append(all, e.begin(e.top, v))
+		}
+		e.sweep(values, true, func(s *scope) {
+			for _, a := range all {
+				e.step(s, a)
+			}
+		})
+		for _, a := range all {
+			if a.running != a.total {
+				e.top.each(append(e.dims.over(a.Axes), e.lanes.element), "%s = %s._merge(%[1]s, %[3]s);", a.total, a.fold, a.running)
+			}
+			e.combineLanes(a)
+		}
+		if e.schedule.Splits > 1 {
+			e.combineSplits(all)
+		}
+		for _, a := range all {
+			e.top.results[a.Value] = e.finish(e.top, a)
+		}
+	}
+}
+
+// combineLanes leaves every lane with the total of its row.
+func (e *emitter) combineLanes(a accumulation) {
+	if e.schedule.Lanes == 1 {
+		return
+	}
+	combine := fmt.Sprintf("combine_apart<%d>", e.schedule.threadBound())
+	if e.schedule.LanesAdjacent {
+		combine = "combine_adjacent"
+	}
+	e.top.each(e.dims.over(a.Axes), "%s = gonda::%s(%s, %[1]s);", a.total, combine, a.fold)
+}
+
+// combineSplits has each block leave its totals in scratch memory. The last block to do so merges
+// them, in a fixed order, and goes on alone.
+func (e *emitter) combineSplits(all []accumulation) {
+	row, rows, lane, lanes := e.thread()
+	partials := make([]string, len(all))
+	for i, a := range all {
+		ds := e.dims.over(a.Axes)
+		count, number := ds.flat()
+		partials[i] = fmt.Sprintf("%s, (blockIdx.x * %d + %s) * gridDim.y * %s + %s, %[4]s",
+			e.arguments.pointer("void", ScratchPatch, 0, e.scratch), count, number, rows, row)
+		e.scratch += e.schedule.partialBytes(e.Kernel, a.Value) * e.schedule.Splits
+		e.top.each(ds, "if (%s == 0) gonda::leave_partial(%s, %s);", lane, a.total, partials[i])
+	}
+	e.top.once("if (!gonda::arrives_last(%s)) return;", e.arguments.pointer("unsigned", CountersPatch, 0, 0))
+	for i, a := range all {
+		e.top.each(e.dims.over(a.Axes), "%s = gonda::merge_partials(%s, %s, %s, %s);", a.total, a.fold, partials[i], lane, lanes)
+		e.combineLanes(a)
+	}
+}

@@ -1,0 +1,299 @@
+package codegen
+
+import (
+	"cmp"
+	"iter"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/gonda/gonda/internal/dtype"
+	"github.com/gonda/gonda/internal/layout"
+)
+
+// MaxAxes is the most loop axes that a kernel may have.
+const MaxAxes = 64
+
+// AxisSet is a set of a kernel's loop axes, one bit each.
+type AxisSet uint64
+
+// AxisOf returns the set of one axis.
+func AxisOf(axis int) AxisSet { return 1 << axis }
+
+// Has reports whether the set holds an axis.
+func (s AxisSet) Has(axis int) bool { return s&AxisOf(axis) != 0 }
+
+// All yields the axes in rising order.
+func (s AxisSet) All() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for rest := uint64(s); rest != 0 && yield(bits.TrailingZeros64(rest)); rest &= rest - 1 {
+		}
+	}
+}
+
+// Size returns the product of the extents of the set's axes.
+func (s AxisSet) Size(extents []int) int {
+	size := 1
+	for axis := range s.All() {
+		size *= extents[axis]
+	}
+	return size
+}
+
+// Kind is what a [Value] does.
+type Kind uint8
+
+// The kinds of value.
+const (
+	// Load reads the element at Address from the operand in Slot.
+	Load Kind = iota
+	// Store writes Args[0] there.
+	Store
+	// Index is Address itself, as a number.
+	Index
+	// Scalar is the scalar argument in Slot.
+	Scalar
+	// Constant is Bits. It is passed like a scalar, so that it stays out of the source.
+	Constant
+	// Raw is all of the operand in Slot, laid out as Layout says.
+	Raw
+	// Call applies Func to Args. A Func with a Loop takes its outputs as further Args.
+	Call
+	// Reduce folds Func over the axes in Over.
+	Reduce
+	// Pick is result number Slot of Args[0].
+	Pick
+)
+
+// Value is one step of a kernel. It is computed once for each point of the axes it depends on.
+type Value struct {
+	Kind    Kind
+	DType   dtype.DType
+	Slot    int
+	Bits    dtype.Bits
+	Address Address
+	Layout  layout.Layout
+	Func    *Func
+	Args    []*Value
+	Over    AxisSet
+	// Axes are those it depends on. [NewKernel] sets them.
+	Axes AxisSet
+}
+
+// Address is a position, in elements, as an affine function of the loop axes and of other values.
+type Address struct {
+	Offset int
+	// Strides has an entry for each loop axis.
+	Strides []int
+	Terms   []Term
+	// Reach bounds the magnitude of the sum of the terms.
+	Reach int
+	// Phase is the operand's address in bytes, modulo [VectorBytes].
+	Phase int
+}
+
+// Term is the part of an address that is computed: Value times Stride.
+type Term struct {
+	Value  *Value
+	Stride int
+}
+
+// Kernel is a loop nest. Parallel axes are independent. The Group axes are swept by threads that
+// cooperate, once for each round of reductions over them and once more for stores that span them.
+// Any other axis belongs to reductions that each thread does by itself.
+type Kernel struct {
+	Extents         []int
+	Parallel, Group AxisSet
+	// Values come after the values they use.
+	Values []*Value
+}
+
+// NewKernel returns the kernel with as few axes as will do. Two axes of a kind become one wherever
+// every address steps through them as through one: (4, 5) with strides (10, 2) is (20) with stride 2.
+func NewKernel(extents []int, parallel, group AxisSet, values []*Value) *Kernel {
+	k := &Kernel{Extents: slices.Clone(extents), Parallel: parallel, Group: group, Values: values}
+	live := parallel | group
+	for _, v := range values {
+		live |= v.Over
+	}
+	for inner := range live.All() {
+		for merged := live.Has(inner); merged; {
+			merged = false
+			for outer := range (live &^ AxisOf(inner)).All() {
+				if k.nests(outer, inner) {
+					k.merge(outer, inner)
+					live &^= AxisOf(outer)
+					merged = true
+				}
+			}
+		}
+	}
+	for _, v := range values {
+		v.Axes = 0
+		for axis, stride := range v.Address.Strides {
+			if stride != 0 {
+				v.Axes |= AxisOf(axis)
+			}
+		}
+		for input := range v.inputs() {
+			v.Axes |= input.Axes
+		}
+		v.Axes &^= v.Over
+	}
+	return k
+}
+
+func (k *Kernel) nests(outer, inner int) bool {
+	splits := func(s AxisSet) bool { return s.Has(outer) != s.Has(inner) }
+	return !splits(k.Parallel) && !splits(k.Group) && !slices.ContainsFunc(k.Values, func(v *Value) bool {
+		strides := v.Address.Strides
+		return splits(v.Over) || strides != nil && strides[outer] != strides[inner]*k.Extents[inner]
+	})
+}
+
+func (k *Kernel) merge(outer, inner int) {
+	k.Extents[inner] *= k.Extents[outer]
+	k.Extents[outer] = 1
+	k.Parallel &^= AxisOf(outer)
+	k.Group &^= AxisOf(outer)
+	for _, v := range k.Values {
+		v.Over &^= AxisOf(outer)
+		if v.Address.Strides != nil {
+			v.Address.Strides[outer] = 0
+		}
+	}
+}
+
+// inputs yields the values that v uses.
+func (v *Value) inputs() iter.Seq[*Value] {
+	return func(yield func(*Value) bool) {
+		for _, arg := range v.Args {
+			if !yield(arg) {
+				return
+			}
+		}
+		for _, term := range v.Address.Terms {
+			if !yield(term.Value) {
+				return
+			}
+		}
+	}
+}
+
+// Of returns the kernel's values of the given kinds, in order.
+func (k *Kernel) Of(kinds ...Kind) []*Value {
+	var found []*Value
+	for _, v := range k.Values {
+		if slices.Contains(kinds, v.Kind) {
+			found = append(found, v)
+		}
+	}
+	return found
+}
+
+// Size returns the number of points that some axes span.
+func (k *Kernel) Size(axes AxisSet) int { return axes.Size(k.Extents) }
+
+// Order lists axes from the outermost to the innermost, so that the guide steps through memory in
+// the shortest strides. Axes that the guide does not depend on go outermost.
+func (k *Kernel) Order(axes AxisSet, guide *Value) []int {
+	order := slices.Collect(axes.All())
+	if guide != nil {
+		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(guide.Pace(b), guide.Pace(a)) })
+	}
+	return order
+}
+
+// Pace returns how many elements an access moves, either way, for a step along an axis. It is the
+// largest int where the access does not move, or moves by a computed amount.
+func (v *Value) Pace(axis int) int {
+	stride := v.Address.Strides[axis]
+	if stride == 0 || v.computedAlong(axis) {
+		return math.MaxInt
+	}
+	return max(stride, -stride)
+}
+
+func (v *Value) computedAlong(axis int) bool {
+	return slices.ContainsFunc(v.Address.Terms, func(t Term) bool { return t.Value.Axes.Has(axis) })
+}
+
+// VectorBytes is the width of the widest load and store.
+const VectorBytes = 16
+
+// Alignment returns the bytes to which each run of count elements along an axis is aligned, at
+// most [VectorBytes] and at most the run's length. It is 0 if the elements are not side by side.
+func (v *Value) Alignment(axis, count int) int {
+	if v.Address.Strides[axis] != 1 || v.computedAlong(axis) {
+		return 0
+	}
+	steps := count | v.Address.Offset
+	for other, stride := range v.Address.Strides {
+		if other != axis {
+			steps |= stride
+		}
+	}
+	for _, term := range v.Address.Terms {
+		steps |= term.Stride
+	}
+	return 1 << bits.TrailingZeros(uint(steps*v.DType.Size()|v.Address.Phase|VectorBytes))
+}
+
+// Work estimates the instructions that a thread spends, for one point of the axes that are not
+// unrolled, on the values that depend on any of the given axes.
+func (k *Kernel) Work(axes, unrolled AxisSet) int {
+	work := 0
+	for _, v := range k.Values {
+		if spans := v.Axes | v.Over; spans&axes != 0 {
+			cost := 1
+			if v.Func != nil {
+				cost = v.Func.Cost
+			}
+			work += cost * k.Size(spans&unrolled)
+		}
+	}
+	return work
+}
+
+// rounds numbers each value by the reductions over the group that must end before it is known.
+func (k *Kernel) rounds() map[*Value]int {
+	rounds := make(map[*Value]int, len(k.Values))
+	for _, v := range k.Values {
+		for input := range v.inputs() {
+			rounds[v] = max(rounds[v], rounds[input])
+		}
+		if v.Over&k.Group != 0 {
+			rounds[v]++
+		}
+	}
+	return rounds
+}
+
+// Sweeps returns how often the kernel passes over its group.
+func (k *Kernel) Sweeps() int {
+	sweeps := 0
+	for v, round := range k.rounds() {
+		if v.Kind == Store && v.Axes&k.Group != 0 {
+			round++
+		}
+		sweeps = max(sweeps, round)
+	}
+	return sweeps
+}
+
+// narrowLimit leaves room for the threads that overhang the end of a loop.
+const narrowLimit = math.MaxInt32 - 1<<20
+
+// wide reports whether the kernel needs 64-bit indices.
+func (k *Kernel) wide() bool {
+	return max(k.Size(k.Parallel), k.Size(k.Group)) > narrowLimit || slices.ContainsFunc(k.Values, func(v *Value) bool {
+		reach := v.Address.Reach + k.Size(v.Over)
+		if v.Kind == Index {
+			reach += max(v.Address.Offset, -v.Address.Offset)
+		}
+		for axis, stride := range v.Address.Strides {
+			reach += max(stride, -stride) * (k.Extents[axis] - 1)
+		}
+		return reach > narrowLimit
+	})
+}

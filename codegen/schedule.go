@@ -1,0 +1,158 @@
+package codegen
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Target is what a schedule needs to know of a device.
+type Target struct {
+	// Threads is how many threads it takes to fill the device.
+	Threads int
+	// Serial is set where a block's threads run in turn, on a core with vector units of its own.
+	Serial bool
+}
+
+// Space lays some axes out as one sequence of chunks, for threads to take in turn.
+type Space struct {
+	// Axes run from the outermost to the innermost.
+	Axes []int
+	// Vector is the number of neighbours along the innermost axis that make a chunk.
+	Vector int
+	// Unroll is the number of chunks that a thread has in hand at once.
+	Unroll int
+}
+
+func (s Space) set() AxisSet {
+	var set AxisSet
+	for _, axis := range s.Axes {
+		set |= AxisOf(axis)
+	}
+	return set
+}
+
+func (s Space) inner() int { return s.Axes[len(s.Axes)-1] }
+
+// counts returns the number of chunks along each axis.
+func (s Space) counts(k *Kernel) []int {
+	counts := make([]int, len(s.Axes))
+	for i, axis := range s.Axes {
+		counts[i] = k.Extents[axis]
+		if axis == s.inner() {
+			counts[i] = CeilDiv(counts[i], s.Vector)
+		}
+	}
+	return counts
+}
+
+// Chunks returns the number of chunks in the space.
+func (s Space) Chunks(k *Kernel) int {
+	chunks := 1
+	for _, count := range s.counts(k) {
+		chunks *= count
+	}
+	return chunks
+}
+
+// Schedule spreads a kernel over threads. A block is Rows by Lanes threads: each row takes its own
+// chunks of the parallel axes, and its lanes share the group's.
+//
+// Rows, Lanes and Splits reach the kernel as arguments, so the source shows only whether Lanes and
+// Splits exceed 1, and whether a block exceeds [BlockThreads].
+type Schedule struct {
+	Parallel, Group Space
+	// Unrolled axes are in neither space. Each thread covers them whole, and their extents are in the source.
+	Unrolled    AxisSet
+	Rows, Lanes int
+	// LanesAdjacent makes the lanes of a row neighbouring threads; there are then a power of two of
+	// them, or a multiple of a warp, and a block is whole warps. Otherwise rows are neighbours.
+	LanesAdjacent bool
+	// Splits is the number of blocks that share a row. Above 1, the kernel has a single sweep.
+	Splits int
+	// Resident says that the lanes hold all of the group at once, so that it is loaded only once.
+	Resident bool
+	// TileSide, if not 0, has each block take a square of the two innermost parallel axes.
+	TileSide int
+	// Staged loads run across the tile, and pass through shared memory to be turned.
+	Staged []*Value
+	// Serial is the target's.
+	Serial bool
+}
+
+const (
+	// WarpThreads is the number of threads in a warp.
+	WarpThreads = 32
+	// BlockThreads is the usual size of a block.
+	BlockThreads = 256
+	// MaxBlockThreads is the largest.
+	MaxBlockThreads = 1024
+	// MaxAccumulatorBytes is the largest accumulator that a reduction may have.
+	MaxAccumulatorBytes = 128
+)
+
+// Blocks returns the number of blocks along the parallel axes.
+func (s *Schedule) Blocks(k *Kernel) int {
+	if s.TileSide == 0 {
+		return CeilDiv(s.Parallel.Chunks(k), s.Rows*s.Parallel.Unroll)
+	}
+	blocks := 1
+	for _, count := range s.tileCounts(k) {
+		blocks *= count
+	}
+	return blocks
+}
+
+func (s *Schedule) tileCounts(k *Kernel) []int {
+	counts := Space{Axes: s.Parallel.Axes, Vector: 1}.counts(k)
+	for i := len(counts) - 2; i < len(counts); i++ {
+		counts[i] = CeilDiv(counts[i], s.TileSide)
+	}
+	return counts
+}
+
+// PartialBytes returns the memory that each split needs for its accumulators, over all rows.
+func (s *Schedule) PartialBytes(k *Kernel) int {
+	bytes := 0
+	for _, v := range k.Of(Reduce) {
+		if v.Over&s.Group.set() != 0 {
+			bytes += s.partialBytes(k, v)
+		}
+	}
+	return bytes
+}
+
+func (s *Schedule) partialBytes(k *Kernel, v *Value) int {
+	perRow := s.Parallel.Unroll * s.Parallel.Vector * k.Size(v.Axes&s.Unrolled)
+	return CeilDiv(s.Blocks(k)*s.Rows*perRow*v.Func.Fold.Bytes, VectorBytes) * VectorBytes
+}
+
+func (s *Schedule) threadBound() int {
+	if s.Rows*s.Lanes > BlockThreads {
+		return MaxBlockThreads
+	}
+	return BlockThreads
+}
+
+// String describes the schedule in a few words.
+func (s *Schedule) String() string {
+	var words []string
+	add := func(when bool, format string, args ...any) {
+		if when {
+			words = append(words, fmt.Sprintf(format, args...))
+		}
+	}
+	grouped, vector := len(s.Group.Axes) > 0, max(s.Parallel.Vector, s.Group.Vector)
+	add(!grouped && s.TileSide == 0, "flat")
+	add(s.TileSide > 0, "tiles of %d", s.TileSide)
+	add(grouped && s.LanesAdjacent, "rows")
+	add(grouped && !s.LanesAdjacent, "columns")
+	add(vector > 1, "vectors of %d", vector)
+	add(s.Lanes > 1, "%d lanes", s.Lanes)
+	add(s.Splits > 1, "%d splits", s.Splits)
+	add(s.Resident, "resident")
+	add(s.Unrolled != 0, "unrolled")
+	return strings.Join(words, ", ")
+}
+
+// CeilDiv divides and rounds up.
+func CeilDiv(a, b int) int { return (a + b - 1) / b }

@@ -1,0 +1,61 @@
+// Package elementwise defines kernels that run some CUDA C once for each element. It takes the
+// strings of CuPy's ElementwiseKernel unchanged. ndarray's Map, MapN and MapInto call them.
+//
+// A kernel is compiled on first use for each combination of dtypes and layout class, and is fused
+// with the expression around it unless its text could tell.
+package elementwise
+
+import (
+	"slices"
+
+	"github.com/gonda/gonda/codegen"
+	"github.com/gonda/gonda/internal/dialect"
+)
+
+// Kernel is an elementwise kernel. It may be used from any goroutine.
+type Kernel dialect.Kernel
+
+// New defines a kernel. The parameter lists look like "T x, raw float32 table": a type is a NumPy
+// dtype or a one-letter placeholder, and a raw parameter is the whole array, for the text to index.
+// The operation is C statements. It sees each other parameter as one element, i as that element's
+// number in C order, and _ind.size() as the number of elements.
+//
+// An error in the definition comes back from [Kernel.Err] and from every call.
+func New(in, out, operation, name string, options ...Option) *Kernel {
+	const defaultBlockSize = 128
+	k := &Kernel{Body: operation, Loop: codegen.Loop{BlockSize: defaultBlockSize}}
+	for _, option := range options {
+		if option != nil {
+			option(k)
+		}
+	}
+	(*dialect.Kernel)(k).Declare(name, in, out)
+	return k
+}
+
+// Err returns the error in the kernel's name or parameter lists. The C text is checked only when a
+// call compiles it.
+func (k *Kernel) Err() error { return (*dialect.Kernel)(k).Err() }
+
+// Option is a setting for [New].
+type Option func(*Kernel)
+
+// Preamble puts code, such as helper functions, before the kernel. It sees the placeholders.
+func Preamble(code string) Option { return func(k *Kernel) { k.Preamble = code } }
+
+// LoopPrep has each thread run statements before its first element.
+func LoopPrep(code string) Option { return func(k *Kernel) { k.Loop.Before = code } }
+
+// AfterLoop has each thread run statements after its last element.
+func AfterLoop(code string) Option { return func(k *Kernel) { k.Loop.After = code } }
+
+// ReduceDims(false) keeps axes from being merged, so that _ind.get() has one entry for each.
+func ReduceDims(merge bool) Option { return func(k *Kernel) { k.Loop.KeepAxes = !merge } }
+
+// BlockSize sets the threads in a block, for text that depends on it. The default is 128.
+func BlockSize(threads int) Option { return func(k *Kernel) { k.Loop.BlockSize = threads } }
+
+// CompilerOptions adds options, spelled as for NVRTC.
+func CompilerOptions(options ...string) Option {
+	return func(k *Kernel) { k.Options = slices.Concat(k.Options, options) }
+}

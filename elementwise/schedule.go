@@ -1,0 +1,143 @@
+package elementwise
+
+import (
+	"math"
+	"slices"
+
+	"github.com/gonda/gonda/codegen"
+)
+
+const (
+	// bytesInFlight is what each thread of a full device must be loading at once to keep memory busy.
+	bytesInFlight = 32
+	// workInHand bounds the instructions that unrolling may put in one thread.
+	workInHand = 512
+	// serialVector is the run of elements that a CPU's compiler turns into vector instructions.
+	serialVector = 16
+	// tileSide and tileBytes size the squares through which transposed operands are turned.
+	tileSide, tileBytes = 64, 40 << 10
+	// thinAxis is the longest axis that is better unrolled than tiled.
+	thinAxis = 8
+)
+
+// Schedule spreads a kernel whose threads do not cooperate over a device. Each thread covers the
+// unrolled axes whole. ndarray calls it for every such kernel, fused or a user's.
+func Schedule(k *codegen.Kernel, target codegen.Target, unrolled codegen.AxisSet) *codegen.Schedule {
+	s := &codegen.Schedule{
+		Parallel: codegen.Space{Axes: k.Order(k.Parallel&^unrolled, k.Of(codegen.Store)[0]), Vector: 1, Unroll: 1},
+		Unrolled: unrolled, Rows: codegen.BlockThreads, Lanes: 1, Splits: 1, Serial: target.Serial,
+	}
+	// With a thread to spare for every element, nothing is quicker than one each.
+	if k.Size(k.Parallel&^unrolled) <= target.Threads {
+		return s
+	}
+	p := &s.Parallel
+	across, turned := crossing(k, p.Axes)
+	if turned != nil {
+		p.Axes = slices.DeleteFunc(p.Axes, func(axis int) bool { return axis == across })
+		if k.Extents[across] <= thinAxis && unrolled == 0 {
+			s.Unrolled, turned = codegen.AxisOf(across), nil
+		} else {
+			p.Axes = slices.Insert(p.Axes, len(p.Axes)-1, across)
+		}
+	}
+	inner := p.Axes[len(p.Axes)-1]
+	if turned != nil && unrolled == 0 && k.Extents[inner] > thinAxis {
+		tile(k, s, turned)
+		return s
+	}
+	p.Vector = VectorWidth(k, target, inner, k.Of(codegen.Load, codegen.Store))
+	if !target.Serial {
+		p.Unroll = Unrolling(k, k.Parallel, s.Unrolled, p.Vector, bytesInFlight)
+	}
+	return s
+}
+
+// crossing finds an axis along which some loads are nearly contiguous while they jump along the
+// innermost one, and returns it with those loads.
+func crossing(k *codegen.Kernel, axes []int) (across int, loads []*codegen.Value) {
+	inner := axes[len(axes)-1]
+	for _, v := range k.Of(codegen.Load) {
+		finest := slices.MinFunc(axes, func(a, b int) int { return v.Pace(a) - v.Pace(b) })
+		jumps := v.Pace(inner) > v.Pace(finest) && v.Pace(inner) != math.MaxInt
+		if jumps && v.Address.Terms == nil && v.Axes&^k.Parallel == 0 && (loads == nil || finest == across) {
+			across, loads = finest, append(loads, v)
+		}
+	}
+	return across, loads
+}
+
+func tile(k *codegen.Kernel, s *codegen.Schedule, turned []*codegen.Value) {
+	axes, bytes := s.Parallel.Axes, 0
+	for _, v := range turned {
+		bytes += v.DType.Size()
+	}
+	s.TileSide = tileSide
+	shortest := min(k.Extents[axes[len(axes)-1]], k.Extents[axes[len(axes)-2]])
+	if bytes*tileSide*tileSide > tileBytes || shortest <= tileSide/2 || k.Work(k.Parallel, 0) > workInHand/8 {
+		s.TileSide /= 2
+	}
+	// A CPU's cache does the turning.
+	for room := tileBytes; !s.Serial && len(s.Staged) < len(turned); {
+		v := turned[len(s.Staged)]
+		if room -= v.DType.Size() * s.TileSide * s.TileSide; room < 0 {
+			break
+		}
+		s.Staged = append(s.Staged, v)
+	}
+	direct := slices.DeleteFunc(k.Of(codegen.Load, codegen.Store), func(v *codegen.Value) bool { return slices.Contains(turned, v) })
+	perThread := s.TileSide * s.TileSide / s.Rows
+	s.Parallel.Vector = min(VectorWidth(k, codegen.Target{Serial: s.Serial}, axes[len(axes)-1], direct), perThread)
+	s.Parallel.Unroll = perThread / s.Parallel.Vector
+}
+
+// VectorWidth returns how many neighbours along an axis a thread should take, given the accesses
+// it makes: as many as fill the widest load, unless a store is unaligned or an access is strided.
+// An unaligned load is no obstacle, since the cache serves its pieces.
+func VectorWidth(k *codegen.Kernel, target codegen.Target, axis int, accesses []*codegen.Value) int {
+	width := serialVector
+	for _, v := range accesses {
+		switch {
+		case target.Serial || !v.Axes.Has(axis):
+		case v.Pace(axis) != 1:
+			return 1
+		default:
+			width = min(width, codegen.VectorBytes/v.DType.Size())
+			for v.Kind == codegen.Store && width > 1 && v.Alignment(axis, width) < width*v.DType.Size() {
+				width /= 2
+			}
+		}
+	}
+	// A short axis must not be mostly padding.
+	for k.Extents[axis]%width != 0 && k.Extents[axis] < 8*width {
+		width /= 2
+	}
+	return width
+}
+
+// Unrolling returns how many chunks of some axes a thread should hold, a power of two, to have the
+// given bytes in flight without growing too large.
+func Unrolling(k *codegen.Kernel, axes, unrolled codegen.AxisSet, vector, bytes int) int {
+	const most = 8
+	loaded := 0
+	for _, v := range k.Of(codegen.Load) {
+		if v.Axes&axes&^unrolled != 0 && (k.Parallel&^unrolled)&^v.Axes == 0 {
+			loaded += vector * v.DType.Size() * k.Size(v.Axes&unrolled)
+		}
+	}
+	if loaded == 0 {
+		loaded = vector * 4
+	}
+	unroll, work := 1, vector*k.Work(axes&^unrolled, unrolled)
+	for unroll < most && unroll*loaded < bytes && 2*unroll*work <= workInHand {
+		unroll *= 2
+	}
+	return unroll
+}
+
+// LoopSchedule is the schedule of a function that is a whole kernel: a thread for each element.
+func LoopSchedule(fn *codegen.Func) *codegen.Schedule {
+	return &codegen.Schedule{
+		Parallel: codegen.Space{Axes: []int{0}, Vector: 1, Unroll: 1}, Rows: fn.Loop.BlockSize, Lanes: 1, Splits: 1,
+	}
+}

@@ -1,0 +1,265 @@
+package dialect
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gonda/gonda/codegen"
+	"github.com/gonda/gonda/internal/dtype"
+	"github.com/gonda/gonda/internal/errs"
+)
+
+// Kernel is a user's kernel, before the types of a call are known.
+type Kernel struct {
+	Name    string
+	In, Out []Param
+	// Body is an elementwise kernel's operation, or a reduction's post_map_expr.
+	Body     string
+	Preamble string
+	Options  []string
+	// Loop is for elementwise kernels, and Fold for reductions.
+	Loop codegen.Loop
+	Fold *codegen.Fold
+
+	err error
+	// bound maps a call's signature to its *codegen.Func.
+	mu    sync.RWMutex
+	bound map[string]*codegen.Func
+}
+
+// Declare sets the kernel's name and parameters. [Kernel.Err] reports what is wrong with them.
+func (k *Kernel) Declare(name, in, out string) {
+	var inErr, outErr error
+	k.Name, k.bound = name, map[string]*codegen.Func{}
+	k.In, inErr = parseParams(in)
+	k.Out, outErr = parseParams(out)
+	if k.err = errors.Join(inErr, outErr); k.err == nil {
+		k.err = k.check()
+	}
+	if k.err != nil {
+		k.err = fmt.Errorf("kernel %q: %w", name, k.err)
+	}
+}
+
+func (k *Kernel) check() error {
+	if !identifier.MatchString(k.Name) {
+		return errs.New(errs.Value, "the name must be a C identifier")
+	}
+	if size := k.Loop.BlockSize; k.Fold == nil && (size < 1 || size > codegen.MaxBlockThreads) {
+		return errs.New(errs.Value, "a block has from 1 to %d threads, not %d", codegen.MaxBlockThreads, size)
+	}
+	if k.Fold != nil && len(k.Out) == 0 {
+		return errs.New(errs.Value, "a reduction needs an output")
+	}
+	taken := map[string]bool{"i": k.Fold == nil}
+	for i, p := range slices.Concat(k.In, k.Out) {
+		if taken[p.Name] {
+			return errs.New(errs.Value, "the name %q is reserved or used twice", p.Name)
+		}
+		if taken[p.Name] = true; k.Fold != nil && (p.Writable || p.Raw && i >= len(k.In)) {
+			return errs.New(errs.Value, "parameter %q: a reduction writes only its outputs, and they cannot be raw", p.Name)
+		}
+	}
+	return nil
+}
+
+// Err returns the error in the kernel's declaration.
+func (k *Kernel) Err() error {
+	if k == nil || k.bound == nil {
+		return errs.New(errs.Value, "the kernel is nil or a zero value: make it with New")
+	}
+	return k.err
+}
+
+// Arg describes an argument of a call.
+type Arg struct {
+	DType dtype.DType
+	// Scalar is set for a Go number, whose DType is that of its Go type.
+	Scalar bool
+}
+
+// The inputs that a bound function may have beyond the declared ones. A name that starts with
+// RawPrefix stands for all of the input that the rest names, with the reduced axes first.
+const (
+	// Position is the element's number in the loop, and Size the count of them.
+	Position, Size = "i", "_ind"
+	// InputSize and OutputSize count the elements on either side of a reduction.
+	InputSize, OutputSize = "_in_ind", "_out_ind"
+	// ReducedPosition numbers the elements along the reduced axes, and OutputPosition the results.
+	// InputPosition is ReducedPosition * OutputSize + OutputPosition.
+	ReducedPosition, OutputPosition, InputPosition = "_J", "_i", "_j"
+	RawPrefix                                      = "_raw_"
+)
+
+// Bind returns the function for a call. The arguments are the inputs and then, if the caller supplies
+// them, the outputs. Reductions number their elements in the dtype position.
+//
+// The function's inputs are the declared ones, and then whichever of the named constants and of the
+// outputs' initial values its text needs. A Loop's _non_const inputs follow its outputs instead.
+func (k *Kernel) Bind(args []Arg, position dtype.DType) (*codegen.Func, error) {
+	key := append(make([]byte, 0, 32), byte(position))
+	for _, arg := range args {
+		if key = append(key, byte(arg.DType)); arg.Scalar {
+			key[len(key)-1] |= 0x80
+		}
+	}
+	k.mu.RLock()
+	fn := k.bound[string(key)]
+	k.mu.RUnlock()
+	if fn != nil {
+		return fn, nil
+	}
+	f, err := k.declaration(args)
+	if err != nil {
+		return nil, err
+	}
+	if k.Fold == nil {
+		k.bindElementwise(&f, len(args) > len(k.In))
+	} else {
+		k.bindReduction(&f, len(args) > len(k.In), position)
+	}
+	fn = codegen.NewFunc(f)
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.bound[string(key)] = fn
+	return fn, nil
+}
+
+// declaration types the declared parameters.
+func (k *Kernel) declaration(args []Arg) (codegen.Func, error) {
+	f := codegen.Func{Name: k.Name, Body: k.Body, Preamble: k.Preamble, Options: k.Options, User: true}
+	params := slices.Concat(k.In, k.Out)
+	// A placeholder is bound by an output if one is supplied, else by an input array, else by a scalar.
+	types := map[string]dtype.DType{}
+	for _, binds := range []func(int) bool{
+		func(i int) bool { return i >= len(k.In) }, func(i int) bool { return !args[i].Scalar }, func(int) bool { return true },
+	} {
+		for i, arg := range args {
+			if name := params[i].Placeholder; name != "" && !types[name].Valid() && binds(i) {
+				types[name] = arg.DType
+				f.Typedefs = append(f.Typedefs, codegen.Typedef{Name: name, DType: arg.DType})
+			}
+		}
+	}
+	for i, p := range params {
+		typed := codegen.Param{Name: p.Name, DType: max(p.DType, types[p.Placeholder]), Raw: p.Raw}
+		switch {
+		case !typed.DType.Valid():
+			return f, errs.New(errs.DType, "no input has the type %s of output %s: supply the output", p.Placeholder, p.Name)
+		case i >= len(args):
+		case args[i].Scalar:
+			typed.Raw, typed.Role = false, codegen.Uniform
+		case args[i].DType != typed.DType:
+			return f, errs.New(errs.DType, "%s must be %v, not %v: arrays are not converted for a kernel, so use AsType",
+				p.Name, typed.DType, args[i].DType)
+		}
+		if i >= len(k.In) {
+			f.Out = append(f.Out, typed)
+			continue
+		}
+		if typed.Raw {
+			typed.Role = codegen.Uniform
+		}
+		f.In = append(f.In, typed)
+	}
+	return f, nil
+}
+
+func (k *Kernel) bindElementwise(f *codegen.Func, supplied bool) {
+	body, preamble := scan(k.Body), scan(k.Preamble)
+	f.Cost = body.cost() + preamble.cost()
+	if !k.fusible(body, preamble) {
+		declared := f.In
+		f.Loop, f.In = &k.Loop, nil
+		for i, p := range declared {
+			if k.In[i].Writable {
+				f.Out = append(f.Out, p)
+			} else {
+				f.In = append(f.In, p)
+			}
+		}
+		return
+	}
+	// The preamble's functions cannot see the operation's names, but its macros can.
+	if preamble.mention("define") {
+		body = slices.Concat(body, preamble)
+	}
+	if body.mention(Position) {
+		f.In = append(f.In, codegen.Param{Name: Position, DType: dtype.Int64, Type: "ptrdiff_t"})
+	}
+	addCounts(f, body, Size)
+	addInitials(f, body, supplied)
+}
+
+// fusible reports whether an elementwise kernel is a pure function of its elements.
+func (k *Kernel) fusible(body, preamble tokens) bool {
+	var elements []string
+	for i, p := range slices.Concat(k.In, k.Out) {
+		if p.Writable || p.Raw && i >= len(k.In) {
+			return false
+		}
+		if !p.Raw {
+			elements = append(elements, p.Name)
+		}
+	}
+	if preamble.mention("define") {
+		body = slices.Concat(body, preamble)
+	}
+	return len(k.Out) > 0 && strings.TrimSpace(k.Loop.Before+k.Loop.After) == "" &&
+		!body.mention("break", "return", "goto") && !body.seesSchedule(elements) && !preamble.seesSchedule(nil)
+}
+
+func addCounts(f *codegen.Func, text tokens, names ...string) {
+	for _, name := range names {
+		if text.mention(name) {
+			f.In = append(f.In, codegen.Param{Name: name, DType: dtype.Int64, Type: "gonda::Count", Role: codegen.Uniform})
+		}
+	}
+}
+
+// addInitials loads each supplied output that the body may read or leave as it is.
+func addInitials(f *codegen.Func, body tokens, supplied bool) {
+	for _, p := range f.Out {
+		if p.Role = codegen.Initial; supplied && !body.overwrites(p.Name) {
+			f.In = append(f.In, p)
+		}
+	}
+}
+
+func (k *Kernel) bindReduction(f *codegen.Func, supplied bool, position dtype.DType) {
+	fold := *k.Fold
+	f.Fold = &fold
+	if fold.Accumulator = strings.TrimSpace(fold.Accumulator); fold.Accumulator == "" {
+		fold.Accumulator = f.Out[0].DType.CName()
+	}
+	fold.Bytes = codegen.MaxAccumulatorBytes
+	for _, d := range dtype.All {
+		if fold.Accumulator == d.CName() || slices.Contains(f.Typedefs, codegen.Typedef{Name: fold.Accumulator, DType: d}) {
+			fold.Bytes = d.Size()
+		}
+	}
+	mapping, body := scan(fold.Map, k.Preamble), scan(k.Body, k.Preamble)
+	all := slices.Concat(mapping, body, scan(fold.Merge, fold.Identity, fold.Accumulator))
+	f.Cost = mapping.cost() + scan(fold.Merge).cost()
+	for _, p := range f.In {
+		if name := RawPrefix + p.Name; p.Role == codegen.PerElement && all.mention(name) {
+			f.In = append(f.In, codegen.Param{Name: name, DType: p.DType, Raw: true, Role: codegen.Uniform})
+		}
+	}
+	for _, name := range []string{ReducedPosition, OutputPosition, InputPosition} {
+		if mapping.mention(name) {
+			f.In = append(f.In, codegen.Param{Name: name, DType: position})
+		}
+	}
+	if body.mention(OutputPosition) {
+		f.In = append(f.In, codegen.Param{Name: OutputPosition, DType: position, Role: codegen.PerResult})
+	}
+	if all.mention("IndexT") {
+		f.Typedefs = append(f.Typedefs, codegen.Typedef{Name: "IndexT", DType: position})
+	}
+	addCounts(f, all, InputSize, OutputSize)
+	addInitials(f, body, supplied)
+}

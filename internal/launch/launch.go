@@ -1,0 +1,111 @@
+// Package launch compiles generated programs and queues them with their operands.
+package launch
+
+import (
+	"encoding/binary"
+	"strings"
+	"sync"
+
+	"github.com/gonda/gonda/codegen"
+	"github.com/gonda/gonda/internal/device"
+	"github.com/gonda/gonda/internal/driver"
+	"github.com/gonda/gonda/internal/dtype"
+	"github.com/gonda/gonda/internal/prelude"
+)
+
+// Operand is the part of some memory that work reads or writes. Kernels address it from the first
+// element of its Region.
+type Operand = device.Access
+
+// Address returns where an operand's first element lies.
+func Address(o *Operand) driver.Ptr {
+	return o.Memory.Ptr() + driver.Ptr(o.Region.Offset*o.Region.ItemSize)
+}
+
+// Kernel is a compiled program, with the geometry and the fixed arguments of one layout.
+type Kernel struct {
+	compiled  *device.Kernel
+	config    driver.LaunchConfig
+	arguments []byte
+	patches   []codegen.Patch
+	// slots lists the operands that the program uses, once each.
+	slots        []int
+	scratchBytes int
+}
+
+// Source returns what the compiler is given for a program, which is also its signature in the caches.
+func Source(p *codegen.Program) *driver.Source {
+	source := &driver.Source{Name: "gonda.cu", Code: p.Source, Options: p.Options, Entry: p.Entry}
+	if strings.Contains(p.Source, "include") {
+		source.Headers = prelude.Headers()
+	}
+	return source
+}
+
+// Compile readies a program for a device, from the caches where it can.
+func Compile(d *device.Device, p *codegen.Program) (*Kernel, error) {
+	compiled, err := d.Kernel(Source(p))
+	if err != nil {
+		return nil, err
+	}
+	k := &Kernel{
+		compiled: compiled, config: driver.LaunchConfig{Grid: p.Grid, Block: p.Block, Overlap: true},
+		arguments: p.Arguments, patches: p.Patches, scratchBytes: p.ScratchBytes,
+	}
+	seen := map[int]bool{}
+	for _, patch := range p.Patches {
+		if patch.Kind == codegen.OperandPatch && !seen[patch.Slot] {
+			seen[patch.Slot] = true
+			k.slots = append(k.slots, patch.Slot)
+		}
+	}
+	return k, nil
+}
+
+type buffers struct {
+	arguments []byte
+	uses      []device.Access
+}
+
+var spare = sync.Pool{New: func() any { return new(buffers) }}
+
+// Launch queues the kernel. The program's slots index operands and scalars.
+func (k *Kernel) Launch(s *device.Stream, operands []Operand, scalars []dtype.Bits) error {
+	b := spare.Get().(*buffers)
+	defer func() {
+		clear(b.uses)
+		spare.Put(b)
+	}()
+	b.arguments, b.uses = append(b.arguments[:0], k.arguments...), b.uses[:0]
+	for _, slot := range k.slots {
+		b.uses = append(b.uses, operands[slot])
+	}
+	var scratch, counters *device.Memory
+	if k.scratchBytes > 0 {
+		var err error
+		if counters, err = s.Counters(); err != nil {
+			return err
+		}
+		if scratch, err = s.Alloc(k.scratchBytes); err != nil {
+			return err
+		}
+		defer scratch.Free()
+		b.uses = append(b.uses, Operand{Memory: scratch, Mode: device.Init}, Operand{Memory: counters, Mode: device.Init})
+	}
+	for _, p := range k.patches {
+		var address driver.Ptr
+		switch p.Kind {
+		case codegen.ScalarPatch:
+			copy(b.arguments[p.At:], scalars[p.Slot][:p.Size])
+			continue
+		case codegen.OperandPatch:
+			address = Address(&operands[p.Slot])
+		case codegen.ScratchPatch:
+			address = scratch.Ptr()
+		case codegen.CountersPatch:
+			address = counters.Ptr()
+		}
+		binary.LittleEndian.PutUint64(b.arguments[p.At:], uint64(address)+uint64(p.Offset))
+	}
+	return s.Launch(k.compiled, &k.config, b.arguments, b.uses)
+}

@@ -1,0 +1,257 @@
+package plan
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"hash/maphash"
+	"sync"
+	"unsafe"
+
+	"github.com/gonda/gonda/codegen"
+	"github.com/gonda/gonda/internal/device"
+	"github.com/gonda/gonda/internal/dtype"
+	"github.com/gonda/gonda/internal/errs"
+	"github.com/gonda/gonda/internal/launch"
+	"github.com/gonda/gonda/internal/layout"
+)
+
+// A graph is the nodes behind some roots, flattened for one run. Nodes that compute the same thing
+// are one item. Its key holds all that a plan depends on, and no address or scalar value.
+type graph struct {
+	// items come after the items they use.
+	items []item
+	args  []int
+	roots []int
+	key   []byte
+
+	// operands holds the leaves, then one for each root, then a plan's temporaries.
+	operands []launch.Operand
+	leaves   int
+	scalars  []dtype.Bits
+	// clashes pairs each leaf with the roots whose destinations it overlaps.
+	clashes []clash
+	// reads are the edges that can go stale.
+	reads []edge
+
+	visited map[*Node]int
+	// twins finds an earlier item by the hash of its part of the key and of the identities.
+	twins      map[uint64]int
+	identities []byte
+}
+
+type item struct {
+	*Node
+	// slot numbers a leaf among the operands, and a scalar among the scalars.
+	slot                int
+	args, key, identity span
+}
+
+type span struct{ from, to int }
+
+type clash struct{ slot, root int }
+
+var (
+	spareGraphs = sync.Pool{New: func() any { return &graph{visited: map[*Node]int{}, twins: map[uint64]int{}} }}
+	hashSeed    = maphash.MakeSeed()
+)
+
+// newGraph flattens some roots. The caller releases the graph, whatever the error.
+func newGraph(roots []Root) (*graph, error) {
+	g := spareGraphs.Get().(*graph)
+	for _, r := range roots {
+		if err := r.Node.Err(); err != nil {
+			return g, err
+		}
+		g.roots = append(g.roots, g.add(r.Node))
+	}
+	g.leaves = len(g.operands)
+	for i, r := range roots {
+		g.key = append(g.key, '>')
+		g.put(g.roots[i])
+		if r.Into == nil {
+			g.operands = append(g.operands, launch.Operand{})
+		} else if err := g.addDestination(i, r.Into); err != nil {
+			return g, err
+		}
+	}
+	return g, nil
+}
+
+func (g *graph) release() {
+	const worthKeeping = 1 << 10 // clearing a large map would slow every later run
+	if len(g.visited) > worthKeeping {
+		return
+	}
+	clear(g.items)
+	clear(g.operands)
+	clear(g.reads)
+	clear(g.visited)
+	clear(g.twins)
+	g.items, g.args, g.roots, g.key, g.identities = g.items[:0], g.args[:0], g.roots[:0], g.key[:0], g.identities[:0]
+	g.operands, g.scalars, g.clashes, g.reads = g.operands[:0], g.scalars[:0], g.clashes[:0], g.reads[:0]
+	spareGraphs.Put(g)
+}
+
+func (g *graph) argsOf(i int) []int { return g.args[g.items[i].args.from:g.items[i].args.to] }
+
+func (n *Node) region() layout.Region {
+	return layout.Region{Layout: n.Layout, ItemSize: n.DType.Size()}
+}
+
+func (g *graph) put(values ...int) {
+	for _, value := range values {
+		g.key = binary.AppendVarint(g.key, int64(value))
+	}
+}
+
+func (g *graph) putList(values []int) {
+	g.put(len(values))
+	g.put(values...)
+}
+
+// add returns the item for a node.
+func (g *graph) add(n *Node) int {
+	if i, ok := g.visited[n]; ok {
+		return i
+	}
+	// With the deepest argument first, a long chain is planned link by link, each with its side terms.
+	var deepest *Node
+	for _, e := range n.edges {
+		if e.node.depth > 0 && (deepest == nil || e.node.depth > deepest.depth) {
+			deepest = e.node
+		}
+	}
+	if deepest != nil {
+		g.add(deepest)
+	}
+	args := make([]int, 0, 4)
+	for _, e := range n.edges {
+		// Each use of a scalar gets its own slot, lest a kernel depend on which scalars happen to be equal.
+		arg := -1
+		if e.node.kind != scalar {
+			arg = g.add(e.node)
+		}
+		if args = append(args, arg); e.node.kind == leaf {
+			g.reads = append(g.reads, e)
+		}
+	}
+	i := g.intern(n, args)
+	g.visited[n] = i
+	return i
+}
+
+func (g *graph) intern(n *Node, args []int) int {
+	it := item{Node: n, key: span{from: len(g.key)}, identity: span{from: len(g.identities)}}
+	g.describe(n)
+	for j, arg := range args {
+		if g.put(arg); arg < 0 {
+			g.describe(n.edges[j].node)
+		}
+	}
+	it.key.to, it.identity.to = len(g.key), len(g.identities)
+	key, identity := g.key[it.key.from:], g.identities[it.identity.from:]
+	hash := maphash.Bytes(hashSeed, key) + 31*maphash.Bytes(hashSeed, identity)
+	if i, ok := g.twins[hash]; ok {
+		twin := &g.items[i]
+		if bytes.Equal(key, g.key[twin.key.from:twin.key.to]) && bytes.Equal(identity, g.identities[twin.identity.from:twin.identity.to]) {
+			g.key, g.identities = g.key[:it.key.from], g.identities[:it.identity.from]
+			return i
+		}
+	}
+	it.args = span{len(g.args), len(g.args) + len(args)}
+	for j, arg := range args {
+		if arg < 0 {
+			arg = g.append(item{Node: n.edges[j].node})
+		}
+		g.args = append(g.args, arg)
+	}
+	g.twins[hash] = len(g.items)
+	return g.append(it)
+}
+
+func (g *graph) append(it item) int {
+	switch it.kind {
+	case leaf:
+		it.slot = len(g.operands)
+		g.operands = append(g.operands, launch.Operand{Memory: it.memory, Mode: device.Read, Region: it.region()})
+	case scalar:
+		it.slot = len(g.scalars)
+		g.scalars = append(g.scalars, it.bits)
+	}
+	g.items = append(g.items, it)
+	return len(g.items) - 1
+}
+
+// describe adds a node's structure to the key, and what else tells it from others to the identities.
+func (g *graph) describe(n *Node) {
+	g.key = append(g.key, byte(n.kind), byte(n.DType))
+	g.put(len(n.edges))
+	g.putList(n.Shape)
+	switch n.kind {
+	case leaf:
+		g.put(n.Strides...)
+		g.put(n.phase())
+		g.identities = binary.LittleEndian.AppendUint64(g.identities, uint64(uintptr(unsafe.Pointer(n.memory))))
+		g.identities = binary.AppendVarint(g.identities, int64(n.Offset))
+	case scalar:
+		g.identities = append(g.identities, n.bits[:]...)
+	case ramp:
+		g.put(n.Strides...)
+		g.put(n.Offset)
+	case view:
+		g.putList(n.detail.start)
+		g.put(len(n.detail.moves))
+		for _, m := range n.detail.moves {
+			g.put(m.Out, m.In, m.Step)
+		}
+	case reduce, pick, join:
+		g.putList(n.detail.domain)
+		g.putList(n.detail.axes)
+	case library:
+		name := n.detail.routine.Name()
+		g.put(len(name))
+		g.key = append(g.key, name...)
+	}
+	if n.fn != nil {
+		g.key = binary.LittleEndian.AppendUint64(g.key, n.fn.ID())
+	}
+}
+
+// phase returns the address of a leaf's first element, modulo the widest access.
+func (n *Node) phase() int {
+	return (int(n.memory.Ptr()) + n.Offset*n.DType.Size()) % codegen.VectorBytes
+}
+
+func (g *graph) addDestination(root int, into *Node) error {
+	destination := launch.Operand{Memory: into.memory, Mode: device.Write, Region: into.region()}
+	g.key = append(g.key, '=')
+	g.putList(into.Strides)
+	g.put(into.phase())
+	for slot := range g.operands {
+		other := &g.operands[slot]
+		if other.Memory != into.memory || !other.Region.Overlaps(destination.Region) {
+			continue
+		}
+		if slot >= g.leaves {
+			return errs.New(errs.Value, "destinations %d and %d overlap", slot-g.leaves+1, root+1)
+		}
+		g.clashes = append(g.clashes, clash{slot, root})
+		g.put(slot, int(launch.Address(other)-launch.Address(&destination)))
+	}
+	g.put(-1)
+	g.operands = append(g.operands, destination)
+	return nil
+}
+
+// checkFresh fails if something that the graph reads has been written since the read was built.
+func (g *graph) checkFresh() error {
+	for _, e := range g.reads {
+		if n := e.node; n.memory.WrittenSince(e.stamp, n.region()) {
+			return fmt.Errorf("%w: its %v input of shape %s was written after the expression was built; "+
+				"build the expression after the write, Eval it before, or put both in one Run",
+				errs.Stale, n.DType, layout.Format(n.Shape))
+		}
+	}
+	return nil
+}

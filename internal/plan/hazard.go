@@ -1,0 +1,83 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/gonda/gonda/internal/launch"
+	"github.com/gonda/gonda/internal/layout"
+)
+
+// stageHazards looks for a unit that could read elements which the run has already overwritten.
+// It marks what must pass through a temporary to prevent that, and reports whether it found any.
+func (p *planner) stageHazards() bool {
+	found := false
+	written := map[int]bool{}
+	for _, u := range p.units {
+		if !u.assigns {
+			continue
+		}
+		endangered := map[int]int{}
+		for _, read := range slices.AppendSeq(slices.Clone(u.wholes), maps.Values(u.uses)) {
+			for _, c := range p.clashes {
+				if read.from != nil && read.from.slot == c.slot && (written[p.leaves+c.root] || p.races(read, c)) {
+					endangered[c.slot] = p.traits[read.item].size
+				}
+			}
+		}
+		for _, s := range u.stores {
+			written[s.to.slot] = true
+		}
+		if len(endangered) > 0 {
+			found = true
+			p.stage(u, endangered)
+		}
+	}
+	return found
+}
+
+// races reports whether a read may meet another thread's write to an overlapping destination.
+// It is safe where each thread reads just the element that it goes on to write.
+func (p *planner) races(read *use, c clash) bool {
+	u, source, destination := read.unit, &p.operands[c.slot], &p.operands[p.leaves+c.root]
+	size := source.Region.ItemSize
+	distance := int(launch.Address(source) - launch.Address(destination))
+	return slices.ContainsFunc(u.stores, func(s store) bool {
+		if s.to.slot != p.leaves+c.root {
+			return false
+		}
+		at := read.at
+		if read.whole {
+			if !p.passesElements(read) || !slices.Equal(s.to.Shape, u.shape) {
+				return true
+			}
+			at = broadcastAt(u.origin, read.from.Shape)
+		}
+		gap := u.position(read.from.Layout, at).plus(-1, u.position(s.to.Layout, u.origin))
+		return size != destination.Region.ItemSize || len(gap.terms) > 0 || gap.offset*size+distance != 0
+	})
+}
+
+// passesElements reports whether a whole use is a loop's input that it takes element by element.
+func (p *planner) passesElements(read *use) bool {
+	u := read.unit
+	return u.alone >= 0 && p.items[u.alone].kind == loop && !p.items[u.alone].fn.In[slices.Index(u.inputs, read)].Raw
+}
+
+// stage copies whichever is smaller: the endangered leaves beforehand, or the unit's results
+// afterwards. A loop may read its outputs, so those always stay where they are.
+func (p *planner) stage(u *unit, endangered map[int]int) {
+	read := 0
+	for _, size := range endangered {
+		read += size
+	}
+	if read < len(u.stores)*layout.Size(u.shape) || u.alone >= 0 && p.items[u.alone].kind == loop {
+		for slot := range endangered {
+			p.staged[slot] = true
+		}
+		return
+	}
+	for _, s := range u.stores {
+		p.staged[s.to.slot] = true
+	}
+}

@@ -1,0 +1,160 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/gonda/gonda/codegen"
+	"github.com/gonda/gonda/elementwise"
+	"github.com/gonda/gonda/internal/dtype"
+	"github.com/gonda/gonda/internal/launch"
+	"github.com/gonda/gonda/internal/layout"
+	"github.com/gonda/gonda/reduction"
+)
+
+// A lowering turns one unit into a kernel.
+type lowering struct {
+	*planner
+	*unit
+	values []*codegen.Value
+}
+
+func (p *planner) lower(u *unit) (*codegen.Kernel, *codegen.Schedule) {
+	l := &lowering{planner: p, unit: u}
+	if u.alone >= 0 {
+		return l.loop()
+	}
+	for _, s := range u.stores {
+		value := l.value(s.use)
+		l.add(codegen.Value{
+			Kind: codegen.Store, DType: value.DType, Slot: s.to.slot, Args: []*codegen.Value{value},
+			Address: l.addressIn(s.to, u.origin),
+		})
+	}
+	parallel, group := u.parallel, u.group
+	if !slices.ContainsFunc(l.values, func(v *codegen.Value) bool { return v.Over&group != 0 }) {
+		// The reduction that the group was made for went to a kernel of its own after all.
+		parallel, group = u.axesOf(u.origin...), 0
+	}
+	k := codegen.NewKernel(u.extents, parallel, group, l.values)
+	if len(k.Of(codegen.Reduce)) > 0 {
+		return k, reduction.Schedule(k, p.target)
+	}
+	return k, elementwise.Schedule(k, p.target, 0)
+}
+
+func (l *lowering) add(v codegen.Value) *codegen.Value {
+	l.values = append(l.values, &v)
+	return &v
+}
+
+func (l *lowering) value(use *use) *codegen.Value {
+	if use.value == nil {
+		use.value = l.compute(use)
+	}
+	return use.value
+}
+
+func (l *lowering) compute(use *use) *codegen.Value {
+	it := l.items[use.item]
+	v := codegen.Value{DType: it.DType}
+	switch {
+	case use.whole:
+		v.Kind, v.Slot, v.Layout = codegen.Raw, use.from.slot, use.from.Layout
+	case l.planner.traits[use.item].size == 0:
+		v.Kind = codegen.Constant
+	case use.from != nil:
+		v.Kind, v.Slot, v.Address = codegen.Load, use.from.slot, l.addressIn(*use.from, use.at)
+	case it.kind == scalar:
+		v.Kind, v.Slot = codegen.Scalar, it.slot
+	case it.kind == ramp:
+		v.Kind, v.Address = codegen.Index, l.address(it.Layout, use.at)
+	case it.kind == view || it.kind == reshape || it.kind == gather:
+		return l.value(use.args[0])
+	default:
+		for _, arg := range use.args {
+			v.Args = append(v.Args, l.value(arg))
+		}
+		v.Kind, v.Func, v.Over = codegen.Call, it.fn, use.over
+		if it.kind == reduce {
+			v.Kind = codegen.Reduce
+		} else if it.kind == pick {
+			v.Kind, v.Slot = codegen.Pick, it.detail.axes[0]
+		}
+	}
+	return l.add(v)
+}
+
+func (l *lowering) addressIn(in place, at []index) codegen.Address {
+	a := l.address(in.Layout, at)
+	if in.slot < len(l.operands) && l.operands[in.slot].Memory != nil {
+		a.Phase = int(launch.Address(&l.operands[in.slot]) % codegen.VectorBytes)
+	}
+	return a
+}
+
+func (l *lowering) address(in layout.Layout, at []index) codegen.Address {
+	low, high := in.Span()
+	return l.affine(l.position(in, at), high-low)
+}
+
+// affine turns an index whose values lie within reach of each other into an address.
+func (l *lowering) affine(x index, reach int) codegen.Address {
+	a := codegen.Address{Offset: x.offset, Strides: make([]int, len(l.extents))}
+	for _, t := range x.terms {
+		if t.variable < codegen.MaxAxes {
+			a.Strides[t.variable] = t.factor
+		} else {
+			a.Terms = append(a.Terms, codegen.Term{Value: l.atomValue(l.atoms[t.variable-codegen.MaxAxes]), Stride: t.factor})
+			a.Reach = reach
+		}
+	}
+	return a
+}
+
+func (l *lowering) atomValue(a *atom) *codegen.Value {
+	if a.use != nil {
+		return l.value(a.use)
+	}
+	if a.value == nil {
+		fn := codegen.Digit(a.limit)
+		d := fn.Out[0].DType
+		constant := func(value int) *codegen.Value {
+			bits, _ := dtype.Int(value).As(d) // the function's dtype holds the limit
+			return l.add(codegen.Value{Kind: codegen.Constant, DType: d, Bits: bits})
+		}
+		of := l.add(codegen.Value{Kind: codegen.Index, DType: d, Address: l.affine(a.of, a.limit)})
+		a.value = l.add(codegen.Value{
+			Kind: codegen.Call, DType: d, Func: fn, Args: []*codegen.Value{of, constant(a.below), constant(a.radix)},
+		})
+	}
+	return a.value
+}
+
+// loop lowers a user's kernel that runs by itself, on whole arrays.
+func (l *lowering) loop() (*codegen.Kernel, *codegen.Schedule) {
+	fn := l.items[l.alone].fn
+	var args, stretched []*codegen.Value
+	for _, input := range l.inputs {
+		args = append(args, l.value(input))
+	}
+	for i, s := range l.stores {
+		args = append(args, l.add(codegen.Value{Kind: codegen.Raw, DType: fn.Out[i].DType, Slot: s.to.slot, Layout: s.to.Layout}))
+	}
+	var layouts []layout.Layout
+	for i, param := range slices.Concat(fn.In, fn.Out) {
+		if v := args[i]; v.Kind == codegen.Raw && !param.Raw {
+			stretched = append(stretched, v)
+			layouts = append(layouts, v.Layout.BroadcastTo(l.shape))
+		}
+	}
+	shape := l.shape
+	if !fn.Loop.KeepAxes {
+		shape = layout.MergeAxes(shape, layouts)
+	}
+	for i, v := range stretched {
+		v.Layout, _ = layouts[i].Reshape(shape)
+	}
+	l.add(codegen.Value{Kind: codegen.Call, Func: fn, Args: args, Layout: layout.Layout{Shape: shape}})
+	k := codegen.NewKernel([]int{layout.Size(shape)}, codegen.AxisOf(0), 0, l.values)
+	return k, elementwise.LoopSchedule(fn)
+}

@@ -1,0 +1,441 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/gonda/gonda/codegen"
+	"github.com/gonda/gonda/internal/dtype"
+	"github.com/gonda/gonda/internal/layout"
+)
+
+// A planner cuts a graph into units. It visits each item once, after all that use it, so it knows
+// every unit and every index at which the item is wanted. It then either stores the item in memory
+// for them to load, or has each of them compute it, which makes wants of its arguments.
+type planner struct {
+	*graph
+	target codegen.Target
+	traits []traits
+	// staged marks the leaves and the roots, by slot, that must pass through a temporary.
+	staged map[int]bool
+
+	uses    [][]*use
+	targets [][]target
+	// homes holds, for the results of each loop, where they go.
+	homes map[int][]*target
+	units []*unit
+	// temporaries holds the bytes of each slot after the graph's own.
+	temporaries []int
+}
+
+// cut returns a planner whose units are in the order to run them.
+func cut(g *graph, roots []Root, t codegen.Target) *planner {
+	traits, staged := g.traits(), map[int]bool{}
+	for {
+		p := &planner{
+			graph: g, target: t, traits: traits, staged: staged, homes: map[int][]*target{},
+			uses: make([][]*use, len(g.items)), targets: make([][]target, len(g.items)),
+		}
+		for i, r := range roots {
+			p.addRoot(i, r)
+		}
+		for i := range slices.Backward(g.items) {
+			p.visit(i)
+		}
+		p.sortUnits()
+		if !p.stageHazards() {
+			return p
+		}
+	}
+}
+
+func (p *planner) addRoot(root int, r Root) {
+	i, slot := p.roots[root], p.leaves+root
+	to := target{place: place{slot: slot, Layout: layout.Contiguous(r.Node.Shape)}}
+	if r.Into != nil {
+		to.Strides = r.Into.Strides
+	}
+	switch {
+	case r.Node.kind == loop:
+	case p.staged[slot]:
+		final := to.place
+		to = p.temporary(i)
+		u := p.newUnit(r.Node.Shape, true)
+		copied := &use{unit: u, item: i, at: u.origin}
+		copied.load(to.place)
+		u.stores = []store{{copied, final}}
+		fallthrough
+	default:
+		p.targets[i] = append(p.targets[i], to)
+	}
+}
+
+// assigned reports whether a slot is one of the caller's arrays, as opposed to new memory.
+func (p *planner) assigned(slot int) bool {
+	return slot >= p.leaves && slot < len(p.operands) && p.operands[slot].Memory != nil
+}
+
+// temporary returns new memory for an item.
+func (p *planner) temporary(i int) target { return p.scratch(p.items[i].Shape, p.items[i].DType) }
+
+func (p *planner) scratch(shape []int, d dtype.DType) target {
+	p.temporaries = append(p.temporaries, layout.Size(shape)*d.Size())
+	return readable(target{place: place{slot: len(p.operands) + len(p.temporaries) - 1, Layout: layout.Contiguous(shape)}})
+}
+
+// readable gives a target a product of its own, for its readers to wait on.
+func readable(t target) target {
+	t.product = new(product)
+	t.fills = append(slices.Clip(t.fills), t.product)
+	return t
+}
+
+func (p *planner) newUnit(shape []int, assigns bool) *unit {
+	u := newUnit(shape, assigns)
+	p.units = append(p.units, u)
+	return u
+}
+
+// want returns a unit's use of an item at some indices.
+func (p *planner) want(u *unit, i int, at []index, swept bool) *use {
+	key := keyOf(at, i)
+	found := u.uses[key]
+	if found == nil {
+		found = &use{unit: u, item: i, at: at, axes: u.axesOf(at...)}
+		u.uses[key], p.uses[i] = found, append(p.uses[i], found)
+		u.weight++
+	}
+	found.swept = found.swept || swept
+	return found
+}
+
+// wantWhole returns a use of all of an item, in memory.
+func (p *planner) wantWhole(u *unit, i int, accepts func(layout.Layout) bool) *use {
+	whole := &use{unit: u, item: i, whole: true, accepts: accepts}
+	u.wholes, p.uses[i] = append(u.wholes, whole), append(p.uses[i], whole)
+	u.weight += len(p.items[i].Shape)
+	return whole
+}
+
+func (p *planner) visit(i int) {
+	it := p.items[i]
+	switch {
+	case it.kind == loop:
+		p.visitLoop(i)
+	case len(p.uses[i])+len(p.targets[i]) == 0:
+	case p.traits[i].size == 0:
+		// Nothing reads an element of an empty item, but it may still be passed whole.
+		if len(p.uses[i]) > 0 {
+			p.loadAll(i, p.temporary(i).place)
+		}
+		if it.kind == pick && p.items[p.argsOf(i)[0]].kind == loop {
+			p.placeLoopResult(i, p.temporary(i))
+		}
+	case it.kind == leaf:
+		p.visitLeaf(i)
+	case it.kind == join:
+		p.visitJoin(i)
+	case it.kind == library || it.kind == pick && p.items[p.argsOf(i)[0]].kind == loop:
+		p.visitMade(i)
+	default:
+		p.visitComputed(i)
+	}
+}
+
+func (p *planner) loadAll(i int, from place) {
+	for _, use := range p.uses[i] {
+		if use.from == nil {
+			use.load(from)
+		}
+	}
+}
+
+// takeHome removes and returns a target from which an item's users can read it, if it has one.
+func (p *planner) takeHome(i int) (target, bool) {
+	at := slices.IndexFunc(p.targets[i], func(t target) bool { return !p.assigned(t.slot) && t.IsContiguous() })
+	if at < 0 {
+		return target{}, false
+	}
+	home := readable(p.targets[i][at])
+	p.targets[i] = slices.Delete(p.targets[i], at, at+1)
+	return home, true
+}
+
+func (p *planner) home(i int) target {
+	if home, ok := p.takeHome(i); ok {
+		return home
+	}
+	return p.temporary(i)
+}
+
+// storeTargets turns each of an item's targets into a use.
+func (p *planner) storeTargets(i int) {
+	for _, to := range p.targets[i] {
+		p.store(p.unitFor(i, to, nil), i, to)
+	}
+}
+
+func (p *planner) store(u *unit, i int, to target) *use {
+	stored := p.want(u, i, u.origin, false)
+	u.stores = append(u.stores, store{stored, to.place})
+	u.weight += len(to.Shape)
+	to.madeBy(u)
+	return stored
+}
+
+func (t target) madeBy(u *unit) {
+	for _, filled := range t.fills {
+		filled.makers = append(filled.makers, u)
+	}
+}
+
+// unitFor returns a unit to store an item, which the readers are going to load. A recent one of the
+// same shape will do, so that results share their work and their pass over memory.
+func (p *planner) unitFor(i int, to target, readers []*use) *unit {
+	const recent = 8
+	shape, assigns := p.items[i].Shape, p.assigned(to.slot)
+	for _, u := range slices.Backward(p.units[max(len(p.units)-recent, 0):]) {
+		if u.alone >= 0 || u.assigns != assigns || u.weight > maxWeight/2 || !slices.Equal(u.shape, shape) ||
+			!p.foldAlike(u.fold, p.traits[i].fold) || !u.admits(p.funcOf(i)) {
+			continue
+		}
+		// Its own use of the element that it stores needs no load; any other would have to wait for itself.
+		own := u.uses[keyOf(u.origin, i)]
+		var waiting []*unit
+		for _, reader := range readers {
+			if reader != own {
+				waiting = append(waiting, reader.unit)
+			}
+		}
+		if !slices.Contains(waiting, u) && !u.waitsFor(to.fills, waiting, map[*unit]bool{}) {
+			return u
+		}
+	}
+	u := p.newUnit(shape, assigns)
+	u.fold = p.traits[i].fold
+	return u
+}
+
+// storeAtHome has one unit store an item and all its other users load it. It returns that unit's use.
+func (p *planner) storeAtHome(i int, home target) *use {
+	own := p.store(p.unitFor(i, home, p.uses[i]), i, home)
+	for _, use := range p.uses[i] {
+		if use != own && use.from == nil {
+			use.load(home.place)
+		}
+	}
+	return own
+}
+
+func (p *planner) visitLeaf(i int) {
+	it := p.items[i]
+	p.storeTargets(i)
+	from := place{slot: it.slot, Layout: layout.Layout{Shape: it.Shape, Strides: it.Strides}}
+	var copied []*use
+	for _, use := range p.uses[i] {
+		if p.staged[it.slot] && use.unit.assigns || use.accepts != nil && !use.accepts(from.Layout) {
+			copied = append(copied, use)
+		} else {
+			use.load(from)
+		}
+	}
+	if copied == nil {
+		return
+	}
+	home := p.temporary(i)
+	u := p.newUnit(it.Shape, false)
+	p.store(u, i, home).load(from)
+	p.loadAll(i, home.place)
+}
+
+// visitJoin hands a part of each target to each argument.
+func (p *planner) visitJoin(i int) {
+	if len(p.uses[i]) > 0 {
+		home := p.home(i)
+		p.loadAll(i, home.place)
+		p.targets[i] = append(p.targets[i], home)
+	}
+	axis := p.items[i].detail.axes[0]
+	for _, to := range p.targets[i] {
+		for _, part := range p.argsOf(i) {
+			to.Shape = p.items[part].Shape
+			p.targets[part] = append(p.targets[part], to)
+			to.Offset += to.Shape[axis] * to.Strides[axis]
+		}
+	}
+}
+
+// visitMade handles the result of a library call or of a loop, which is always in memory.
+func (p *planner) visitMade(i int) {
+	it := p.items[i]
+	var home target
+	if only := p.targets[i]; len(only) == 1 && len(p.uses[i]) == 0 && p.writesDirectly(i, only[0]) {
+		home = only[0]
+	} else {
+		home = p.home(i)
+		p.storeTargets(i)
+		p.loadAll(i, home.place)
+	}
+	if it.kind == pick {
+		p.placeLoopResult(i, home)
+		return
+	}
+	u := p.runAlone(i, []target{home})
+	for _, arg := range p.argsOf(i) {
+		u.inputs = append(u.inputs, p.wantWhole(u, arg, it.detail.routine.Accepts))
+	}
+}
+
+// writesDirectly reports whether a library call or a loop can put its result straight into a target.
+func (p *planner) writesDirectly(i int, to target) bool {
+	if p.items[i].kind == library {
+		return to.IsContiguous()
+	}
+	// A loop that writes the caller's arrays runs last, when its other results would come too late.
+	call := p.argsOf(i)[0]
+	return !p.assigned(to.slot) || len(p.items[call].fn.Out) == 1 || slices.Contains(p.roots, call)
+}
+
+func (p *planner) placeLoopResult(i int, home target) {
+	call := p.argsOf(i)[0]
+	if p.homes[call] == nil {
+		p.homes[call] = make([]*target, len(p.items[call].fn.Out))
+	}
+	p.homes[call][p.items[i].detail.axes[0]] = &home
+}
+
+func (p *planner) visitLoop(i int) {
+	it := p.items[i]
+	if p.homes[i] == nil && !slices.Contains(p.roots, i) || p.traits[i].size == 0 {
+		return
+	}
+	homes := make([]target, len(it.fn.Out))
+	for result, out := range it.fn.Out {
+		if home := p.homes[i][result]; home != nil {
+			homes[result] = *home
+		} else {
+			homes[result] = p.scratch(it.Shape, out.DType) // a result that nobody wants is written all the same
+		}
+	}
+	u := p.runAlone(i, homes)
+	for _, arg := range p.argsOf(i) {
+		if p.items[arg].kind == scalar {
+			u.inputs = append(u.inputs, p.want(u, arg, nil, false))
+		} else {
+			u.inputs = append(u.inputs, p.wantWhole(u, arg, nil))
+		}
+	}
+}
+
+func (p *planner) runAlone(i int, homes []target) *unit {
+	u := p.newUnit(p.items[i].Shape, false)
+	u.alone = i
+	for _, home := range homes {
+		home.madeBy(u)
+		u.assigns = u.assigns || p.assigned(home.slot)
+		u.stores = append(u.stores, store{to: home.place})
+	}
+	return u
+}
+
+func (p *planner) visitComputed(i int) {
+	it := p.items[i]
+	if it.kind == reshape {
+		// The argument can be written straight to the same memory, under its own shape.
+		arg := p.argsOf(i)[0]
+		if slices.ContainsFunc(p.uses[i], func(u *use) bool { return u.whole }) {
+			home := p.home(i)
+			p.loadAll(i, home.place)
+			p.targets[i] = append(p.targets[i], home)
+		}
+		p.targets[i] = slices.DeleteFunc(p.targets[i], func(to target) bool {
+			var ok bool
+			if to.Layout, ok = to.Reshape(p.items[arg].Shape); ok {
+				p.targets[arg] = append(p.targets[arg], to)
+			}
+			return ok
+		})
+	}
+	home, stored := p.takeHome(i)
+	p.storeTargets(i)
+	if !stored && p.mustStore(i) {
+		home, stored = p.temporary(i), true
+	}
+	if stored {
+		p.storeAtHome(i, home)
+	}
+	for _, use := range p.uses[i] {
+		if use.from == nil {
+			p.expand(use)
+		}
+	}
+}
+
+// expand has a use compute its item, by making wants of the item's arguments.
+func (p *planner) expand(from *use) {
+	u, it, args := from.unit, p.items[from.item], p.argsOf(from.item)
+	swept := from.swept || from.axes&u.group != 0
+	want := func(arg int, at []index) *use { return p.want(u, arg, at, swept) }
+	switch at := from.at; it.kind {
+	case view:
+		from.args = []*use{want(args[0], viewAt(at, it.Node, p.items[args[0]].Shape))}
+	case reshape:
+		from.args = []*use{want(args[0], u.reshapeAt(at, it.Shape, p.items[args[0]].Shape))}
+	case pick:
+		from.args = []*use{want(args[0], at)}
+	case gather:
+		var source []index
+		for _, arg := range args[1:] {
+			n := p.items[arg]
+			if n.kind == ramp {
+				source = append(source, u.position(n.Layout, broadcastAt(at, n.Shape)))
+			} else {
+				source = append(source, u.computed(want(arg, broadcastAt(at, n.Shape))))
+			}
+		}
+		from.args = []*use{want(args[0], source)}
+	case reduce, call:
+		if it.kind == reduce {
+			at = p.enterFold(from)
+			swept = swept || from.over&u.group != 0
+		}
+		if exclusive(it.fn) {
+			u.preambled = it.fn
+		}
+		for j, arg := range args {
+			switch param := it.fn.In[j]; {
+			case param.Raw:
+				from.args = append(from.args, p.wantWhole(u, arg, nil))
+			case p.traits[arg].size == 0:
+				from.args = append(from.args, &use{unit: u, item: arg})
+			default:
+				from.args = append(from.args, want(arg, broadcastAt(at, p.items[arg].Shape)))
+			}
+		}
+	}
+}
+
+// sortUnits puts each unit just after those it needs, which keeps temporaries short-lived, and the
+// units that write the caller's arrays after all others.
+func (p *planner) sortUnits() {
+	var sorted []*unit
+	seen := map[*unit]bool{}
+	var visit func(*unit)
+	visit = func(u *unit) {
+		if seen[u] {
+			return
+		}
+		seen[u] = true
+		for _, need := range u.needs {
+			for _, maker := range need.makers {
+				visit(maker)
+			}
+		}
+		if !u.assigns {
+			sorted = append(sorted, u)
+		}
+	}
+	for _, u := range p.units {
+		visit(u)
+	}
+	p.units = append(sorted, slices.DeleteFunc(p.units, func(u *unit) bool { return !u.assigns })...)
+}

@@ -1,0 +1,138 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/gonda/gonda/codegen"
+	"github.com/gonda/gonda/internal/layout"
+)
+
+// A place is elements in one of a run's operands, counted from the operand's first.
+type place struct {
+	slot int
+	layout.Layout
+	// product is nil for what is there before the run.
+	product *product
+}
+
+// A product is memory that some units fill before others may read it.
+type product struct{ makers []*unit }
+
+// A target is a place that an item's elements must be written to.
+type target struct {
+	place
+	// fills lists the products that are not complete until it has been written.
+	fills []*product
+}
+
+// A unit is one step of a plan in the making: a kernel, or an item that runs by itself.
+type unit struct {
+	shape []int
+	// origin holds the index of the element that a thread stores.
+	origin []index
+	// assigns is set if it writes the caller's arrays. Such units run last.
+	assigns bool
+
+	extents         []int
+	parallel, group codegen.AxisSet
+	// groupAxes lists the group in the order of a reduction's axes, and alongRows is as in that one's folding.
+	groupAxes   []int
+	alongRows   bool
+	atoms       []*atom
+	atomNumbers map[string]int
+
+	uses   map[string]*use
+	wholes []*use
+	stores []store
+	// fold is the reduction that its first store is a function of, or -1.
+	fold   int
+	weight int
+	// preambled is its one function with a preamble or with options.
+	preambled *codegen.Func
+	needs     []*product
+
+	// alone is the library call or loop that is all of the unit, or -1, and inputs are its arguments.
+	alone  int
+	inputs []*use
+}
+
+type store struct {
+	use *use
+	to  place
+}
+
+// A use is an item's value at some indices, as one unit needs it.
+type use struct {
+	unit *unit
+	item int
+	at   []index
+	axes codegen.AxisSet
+	// whole is set if all of the item is needed in memory, and accepts then says in which layouts.
+	whole   bool
+	accepts func(layout.Layout) bool
+	// swept is set if it is needed during a sweep over the group.
+	swept bool
+
+	// It is loaded from a place, or else computed from args, over some axes if it is a reduction.
+	from  *place
+	args  []*use
+	over  codegen.AxisSet
+	value *codegen.Value
+}
+
+func newUnit(shape []int, assigns bool) *unit {
+	u := &unit{shape: shape, assigns: assigns, fold: -1, alone: -1, uses: map[string]*use{}, atomNumbers: map[string]int{}}
+	u.origin = make([]index, len(shape))
+	for axis, extent := range shape {
+		if extent > 1 {
+			u.parallel |= codegen.AxisOf(len(u.extents))
+			u.origin[axis] = variable(u.addAxis(extent))
+		}
+	}
+	return u
+}
+
+func (u *unit) addAxis(extent int) int {
+	u.extents = append(u.extents, extent)
+	return len(u.extents) - 1
+}
+
+func (u *unit) extentsOf(axes []int) []int {
+	extents := make([]int, len(axes))
+	for i, axis := range axes {
+		extents[i] = u.extents[axis]
+	}
+	return extents
+}
+
+// serialAxis returns an axis for one thread to loop over, sharing an earlier one that is not busy.
+func (u *unit) serialAxis(extent int, busy codegen.AxisSet) int {
+	for axis, other := range u.extents {
+		if other == extent && !(busy | u.parallel | u.group).Has(axis) {
+			return axis
+		}
+	}
+	return u.addAxis(extent)
+}
+
+// load has a use take its value from memory.
+func (use *use) load(from place) {
+	use.from = &from
+	use.unit.weight += len(from.Shape)
+	if from.product != nil && !slices.Contains(use.unit.needs, from.product) {
+		use.unit.needs = append(use.unit.needs, from.product)
+	}
+}
+
+// waitsFor reports whether the unit must run after any of the products, or any of the other units.
+func (u *unit) waitsFor(products []*product, others []*unit, seen map[*unit]bool) bool {
+	if seen[u] {
+		return false
+	}
+	seen[u] = true
+	return slices.ContainsFunc(u.needs, func(need *product) bool {
+		return slices.Contains(products, need) || slices.ContainsFunc(need.makers, func(maker *unit) bool {
+			return slices.Contains(others, maker) || maker.waitsFor(products, others, seen)
+		})
+	})
+}

@@ -1,0 +1,234 @@
+package ndarray
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gonda/gonda/codegen"
+	"github.com/gonda/gonda/elementwise"
+	"github.com/gonda/gonda/internal/dialect"
+	"github.com/gonda/gonda/internal/dtype"
+	"github.com/gonda/gonda/internal/errs"
+	"github.com/gonda/gonda/internal/layout"
+	"github.com/gonda/gonda/internal/plan"
+)
+
+// Size, as the last operand of [Map], [MapN] or [MapInto], gives the number of elements to a kernel
+// whose arrays are all raw.
+type Size int
+
+// Map applies a kernel of one output to its inputs, which broadcast together unless raw. Arrays must
+// have the declared dtypes, while Go numbers are converted.
+func Map(k *elementwise.Kernel, inputs ...any) Expr {
+	out := MapN(k, inputs...)
+	if len(out) != 1 && k.Err() == nil {
+		return failf(k.Name, errs.Value, "Map is for a kernel of one output, not %d: use MapN or MapInto", len(k.Out))
+	}
+	return out[0]
+}
+
+// MapN is [Map] with an expression for each of the kernel's outputs. Run them together, with [Run],
+// to have them computed in one pass.
+func MapN(k *elementwise.Kernel, inputs ...any) []Expr {
+	c := kernelCall{Kernel: (*dialect.Kernel)(k)}
+	_, results, err := c.mapped(inputs)
+	return c.exprs(results, err)
+}
+
+// MapInto runs a kernel at once. The operands are its inputs and then its outputs: arrays or views,
+// which the kernel may read as well as write. Inputs are read as they were before the call.
+func MapInto(k *elementwise.Kernel, operands ...any) error {
+	c := kernelCall{Kernel: (*dialect.Kernel)(k), supplied: true}
+	return c.run(c.mapped(operands))
+}
+
+// A kernelCall is one use of a user's kernel.
+type kernelCall struct {
+	*dialect.Kernel
+	// supplied is set if the caller gives the outputs.
+	supplied bool
+	// operands has the inputs and then any supplied outputs, and written those that the kernel writes.
+	operands, written []*plan.Node
+	// shape is that of the loop. sized is set if an array gave it.
+	shape []int
+	sized bool
+	fn    *codegen.Func
+}
+
+func (c *kernelCall) named(err error) error {
+	if c.Err() != nil {
+		return err
+	}
+	return fmt.Errorf("%s: %w", c.Name, err)
+}
+
+func (c *kernelCall) exprs(results []*plan.Node, err error) []Expr {
+	if err != nil {
+		count := 1
+		if c.Kernel != nil {
+			count = max(len(c.Out), 1)
+		}
+		return slices.Repeat([]Expr{{plan.Fail(c.named(err))}}, count)
+	}
+	out := make([]Expr, len(results))
+	for i, n := range results {
+		out[i] = Expr{n}
+	}
+	return out
+}
+
+// run writes each result to its operand. The effect, if there is one, runs even with no results.
+func (c *kernelCall) run(effect *plan.Node, results []*plan.Node, err error) error {
+	if err != nil {
+		return c.named(err)
+	}
+	var roots []plan.Root
+	for i, into := range c.written {
+		roots = append(roots, plan.Root{Node: results[i], Into: into})
+	}
+	if effect != nil {
+		roots = append(roots, plan.Root{Node: effect})
+	}
+	return plan.Run(roots)
+}
+
+func (c *kernelCall) param(i int) dialect.Param {
+	if i < len(c.In) {
+		return c.In[i]
+	}
+	return c.Out[i-len(c.In)]
+}
+
+// take checks the operands against the declaration, and broadcasts the first few of them.
+func (c *kernelCall) take(operands []any, broadcast int) error {
+	want := len(c.In)
+	if c.supplied {
+		want += len(c.Out)
+	}
+	if len(operands) != want {
+		return errs.New(errs.Value, "the kernel has %d inputs and %d outputs, so this call takes %d operands, not %d",
+			len(c.In), len(c.Out), want, len(operands))
+	}
+	c.operands = make([]*plan.Node, want)
+	for i, operand := range operands {
+		p, n := c.param(i), exprOf(operand).node()
+		err := n.Err()
+		if p.Writable && !c.supplied {
+			return errs.New(errs.Value, "the kernel writes its input %s, so it must be run with MapInto", p.Name)
+		}
+		if p.Writable || i >= len(c.In) {
+			_, err = writable(operand)
+		}
+		if _, scalar := n.Weak(); err == nil && !scalar && !p.Raw && i < broadcast {
+			c.shape, err = layout.Broadcast(c.shape, n.Shape)
+			c.sized = true
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", p.Name, err)
+		}
+		c.operands[i] = n
+	}
+	c.written = slices.Clip(c.operands[len(c.In):])
+	return nil
+}
+
+// bind picks the function for the operands' dtypes, and returns the arguments for its declared inputs.
+func (c *kernelCall) bind(position DType) (args []*plan.Node, err error) {
+	described := make([]dialect.Arg, 0, 8)
+	for _, n := range c.operands {
+		value, scalar := n.Weak()
+		if described = append(described, dialect.Arg{DType: n.DType}); scalar {
+			described[len(described)-1] = dialect.Arg{DType: value.Source, Scalar: true}
+		}
+	}
+	if c.fn, err = c.Bind(described, position); err != nil {
+		return nil, err
+	}
+	args = make([]*plan.Node, 0, len(c.fn.In))
+	for i, p := range c.In {
+		if p.Writable {
+			c.written = append(c.written, c.operands[i])
+			continue
+		}
+		n := convert(Expr{c.operands[i]}, c.fn.In[len(args)].DType)
+		if err := n.Err(); err != nil {
+			return nil, fmt.Errorf("%s: %w", p.Name, err)
+		}
+		args = append(args, n)
+	}
+	return args, nil
+}
+
+// operand returns the operand for the parameter of a name.
+func (c *kernelCall) operand(name string) *plan.Node {
+	for i, n := range c.operands {
+		if c.param(i).Name == name {
+			return n
+		}
+	}
+	return nil
+}
+
+func countOf(shape []int) *plan.Node { return plan.Scalar(dtype.Int(layout.Size(shape)), Int64) }
+
+func (c *kernelCall) mapped(operands []any) (effect *plan.Node, results []*plan.Node, err error) {
+	if err := c.Err(); err != nil {
+		return nil, nil, err
+	}
+	if err := c.takeMapped(operands); err != nil {
+		return nil, nil, err
+	}
+	args, err := c.bind(Int64)
+	if err != nil {
+		return nil, nil, err
+	}
+	shapes := slices.Repeat([][]int{c.shape}, len(c.fn.Out))
+	for i, into := range c.written {
+		if out := c.fn.Out[i]; !out.Raw && !slices.Equal(into.Shape, c.shape) {
+			return nil, nil, errs.New(errs.Shape, "%s is written, so it must have the loop's shape %s, not %s",
+				out.Name, layout.Format(c.shape), layout.Format(into.Shape))
+		}
+		shapes[i] = into.Shape
+	}
+	if c.fn.Loop != nil {
+		effect, results = plan.Loop(c.fn, c.shape, shapes, args...)
+		return effect, results, nil
+	}
+	for _, p := range c.fn.In[len(args):] {
+		switch {
+		case p.Role == codegen.Initial:
+			args = append(args, c.operand(p.Name))
+		case p.Name == dialect.Position:
+			args = append(args, plan.Ramp(layout.Contiguous(c.shape), Int64))
+		default:
+			args = append(args, countOf(c.shape))
+		}
+	}
+	return nil, plan.CallN(c.fn, c.shape, args...), nil
+}
+
+// takeMapped takes an elementwise kernel's operands, and settles the shape of its loop.
+func (c *kernelCall) takeMapped(operands []any) error {
+	var size Size
+	given := false
+	if last := len(operands) - 1; last >= 0 {
+		if size, given = operands[last].(Size); given {
+			operands = operands[:last]
+		}
+	}
+	if err := c.take(operands, len(operands)); err != nil {
+		return err
+	}
+	switch {
+	case given && c.sized:
+		return errs.New(errs.Value, "Size is only for a call whose arrays are all raw")
+	case given:
+		c.shape = []int{int(size)}
+		return layout.Check(c.shape)
+	case !c.sized:
+		return errs.New(errs.Value, "no array gives the loop its shape: add Size(n) as the last operand")
+	case !c.supplied && slices.ContainsFunc(c.Out, func(p dialect.Param) bool { return p.Raw }):
+		return errs.New(errs.Value, "nothing gives a raw output its shape: supply it, with MapInto")
+	}
+	return nil
+}

@@ -1,0 +1,252 @@
+package reduction
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/gonda/gonda/codegen"
+	"github.com/gonda/gonda/elementwise"
+	"github.com/gonda/gonda/internal/device"
+)
+
+const (
+	// ShortAxis is the longest axis that a thread may cover whole, unrolled.
+	ShortAxis = 16
+	// unrolledPoints bounds the points of unrolled axes that one value may span.
+	unrolledPoints = 64
+	// bytesInFlight is what each thread should be loading at once. A sweep waits for every batch of
+	// its loads, so this is more than an elementwise kernel needs.
+	bytesInFlight = 64
+	// residentElements is how many elements of its row a thread keeps in registers; twice as many at a pinch.
+	residentElements = 16
+	// scratchBytes bounds the partial results of a split reduction.
+	scratchBytes = 4 << 20
+	// serialRun is the most elements that one CPU thread adds up before another takes over.
+	serialRun = 1 << 14
+	maxSplits = 1<<16 - 1
+)
+
+// A scheduler holds what the choices share.
+type scheduler struct {
+	*codegen.Kernel
+	*codegen.Schedule
+	target codegen.Target
+	// guide is the access that decides which way threads run. It may be nil.
+	guide *codegen.Value
+	// small problems are over before bandwidth matters, and all take one plain kernel.
+	small bool
+	// repeated is set if the group is swept more than once, which rules out splitting it.
+	repeated bool
+}
+
+// Schedule spreads a kernel that reduces over a device. ndarray calls it for every such kernel,
+// fused or a user's.
+func Schedule(k *codegen.Kernel, target codegen.Target) *codegen.Schedule {
+	small := k.Size(k.Parallel|k.Group) <= target.Threads/32
+	unrolled := unrolledAxes(k, target, small)
+	parallel, group := k.Parallel&^unrolled, k.Group&^unrolled
+	if group == 0 {
+		return elementwise.Schedule(k, target, unrolled)
+	}
+	s := scheduler{
+		Kernel: k, Schedule: &codegen.Schedule{Unrolled: unrolled, Splits: 1, Serial: target.Serial},
+		target: target, guide: guide(k, parallel, group), small: small, repeated: k.Sweeps() > 1,
+	}
+	s.Schedule.Parallel = codegen.Space{Axes: k.Order(parallel, s.guide), Vector: 1, Unroll: 1}
+	s.Schedule.Group = codegen.Space{Axes: k.Order(group, s.guide), Vector: 1, Unroll: 1}
+	alongRows := k.Size(parallel) < codegen.WarpThreads
+	if s.guide != nil {
+		alongRows = runsAlong(s.guide, group, parallel)
+	}
+	switch {
+	case target.Serial:
+		s.serial(alongRows)
+	case alongRows:
+		s.rows()
+	default:
+		s.columns()
+	}
+	return s.Schedule
+}
+
+// guide returns the largest access that moves along both the group and, if there are any, the
+// parallel axes. Where there is none, all rows read the same few elements.
+func guide(k *codegen.Kernel, parallel, group codegen.AxisSet) (best *codegen.Value) {
+	bytes := 0
+	for _, v := range k.Of(codegen.Load, codegen.Store) {
+		size := k.Size(v.Axes) * v.DType.Size()
+		if v.Axes&group != 0 && (parallel == 0 || v.Axes&parallel != 0) && size > bytes {
+			best, bytes = v, size
+		}
+	}
+	return best
+}
+
+// runsAlong reports whether an access takes its shortest steps along some axes rather than others.
+func runsAlong(v *codegen.Value, axes, others codegen.AxisSet) bool {
+	finest := func(set codegen.AxisSet) int {
+		pace := math.MaxInt
+		for axis := range set.All() {
+			pace = min(pace, v.Pace(axis))
+		}
+		return pace
+	}
+	return finest(axes) <= finest(others)
+}
+
+// unrolledAxes picks the short axes that are worth a kernel of their own extent.
+func unrolledAxes(k *codegen.Kernel, target codegen.Target, small bool) (unrolled codegen.AxisSet) {
+	if small {
+		return 0
+	}
+	try := func(axes codegen.AxisSet) {
+		tooMany := func(v *codegen.Value) bool { return k.Size((v.Axes|v.Over)&(unrolled|axes)) > unrolledPoints }
+		if size := k.Size(axes); size > 1 && size <= ShortAxis && !slices.ContainsFunc(k.Values, tooMany) {
+			unrolled |= axes
+		}
+	}
+	for _, v := range k.Of(codegen.Reduce) {
+		try(v.Over &^ k.Group)
+	}
+	// Results that share work, such as the components of one force, belong in one thread.
+	for axis := range k.Parallel.All() {
+		shared := func(v *codegen.Value) bool { return v.Axes&k.Group != 0 && !v.Axes.Has(axis) }
+		if k.Parallel&^unrolled != codegen.AxisOf(axis) && slices.ContainsFunc(k.Of(codegen.Call, codegen.Reduce), shared) {
+			try(codegen.AxisOf(axis))
+		}
+	}
+	// A thread can take a short row whole if its neighbours' rows fill the same sectors of memory.
+	const sectorBytes = 32
+	parallel := k.Parallel &^ unrolled
+	v := guide(k, parallel, k.Group)
+	if k.Size(parallel) > target.Threads/8 &&
+		(v == nil || !runsAlong(v, k.Group, parallel) || k.Size(k.Group)*v.DType.Size() <= sectorBytes) {
+		try(k.Group)
+	}
+	return unrolled
+}
+
+// vectorize widens the chunks of the space along which the guide runs.
+func (s *scheduler) vectorize(space *codegen.Space) {
+	if s.small || s.guide == nil {
+		return
+	}
+	inner := space.Axes[len(space.Axes)-1]
+	accesses := slices.DeleteFunc(s.Of(codegen.Load, codegen.Store), func(v *codegen.Value) bool {
+		return v.Axes&s.Kernel.Group == 0
+	})
+	space.Vector = elementwise.VectorWidth(s.Kernel, s.target, inner, accesses)
+	for !s.Serial && space.Vector > 1 && s.guide.Alignment(inner, space.Vector) < space.Vector*s.guide.DType.Size() {
+		space.Vector /= 2
+	}
+}
+
+func (s *scheduler) unrollGroup() {
+	vector := s.Schedule.Parallel.Vector * s.Schedule.Group.Vector * s.Schedule.Parallel.Unroll
+	s.Schedule.Group.Unroll = elementwise.Unrolling(s.Kernel, s.Kernel.Group, s.Unrolled, vector, bytesInFlight)
+	if s.small {
+		s.Schedule.Group.Unroll = min(s.Schedule.Group.Unroll, 4)
+	}
+}
+
+// rows gives each row to neighbouring threads, which read it side by side.
+func (s *scheduler) rows() {
+	group := &s.Schedule.Group
+	s.vectorize(group)
+	s.unrollGroup()
+	rows, chunks := s.Schedule.Parallel.Chunks(s.Kernel), group.Chunks(s.Kernel)
+	s.LanesAdjacent = true
+	switch {
+	case s.repeated:
+		s.Lanes = s.reside(chunks)
+	case rows*codegen.WarpThreads >= s.target.Threads && chunks > codegen.WarpThreads*group.Unroll:
+		// With rows enough to fill the device, a few turns of the loop are cheaper than more lanes.
+		s.Lanes = min(max(ceilPower(chunks/(4*group.Unroll)), codegen.WarpThreads), codegen.BlockThreads)
+	default:
+		s.Lanes = min(max(ceilPower(codegen.CeilDiv(chunks, group.Unroll)), 2), codegen.BlockThreads)
+	}
+	s.Rows = max(min(codegen.BlockThreads/s.Lanes, ceilPower(rows)), codegen.CeilDiv(codegen.WarpThreads, s.Lanes))
+	s.split(4)
+}
+
+// reside keeps a row in registers if a block can hold it, and returns the lanes that it takes.
+func (s *scheduler) reside(chunks int) int {
+	group := &s.Schedule.Group
+	perChunk := group.Vector * s.Size(s.Unrolled&s.Kernel.Parallel)
+	unroll := min(max(residentElements/perChunk, 1), 8)
+	if s.small {
+		unroll = 4
+	} else if chunks > unroll*codegen.MaxBlockThreads/2 {
+		unroll *= 2
+	}
+	if chunks > unroll*codegen.MaxBlockThreads || chunks == 0 {
+		return codegen.MaxBlockThreads
+	}
+	s.Resident, group.Unroll = true, unroll
+	lanes := codegen.CeilDiv(chunks, unroll)
+	if lanes <= codegen.WarpThreads {
+		return max(ceilPower(lanes), 2)
+	}
+	return codegen.CeilDiv(lanes, codegen.WarpThreads) * codegen.WarpThreads
+}
+
+// columns gives neighbouring rows to neighbouring threads, and a row as many lanes as it takes to
+// fill the device.
+func (s *scheduler) columns() {
+	parallel, group := &s.Schedule.Parallel, &s.Schedule.Group
+	s.vectorize(parallel)
+	rows, length := parallel.Chunks(s.Kernel), group.Chunks(s.Kernel)
+	if s.guide == nil && rows >= 2*s.target.Threads {
+		parallel.Unroll = 2 // each shared load then serves two rows
+	}
+	s.unrollGroup()
+	turns := max(codegen.CeilDiv(length, group.Unroll), 1)
+	const mostLanes, fewRows = codegen.BlockThreads / codegen.WarpThreads, 128
+	s.Lanes = min(ceilPower(codegen.CeilDiv(2*s.target.Threads, rows)), mostLanes, ceilPower(turns))
+	s.Rows = codegen.BlockThreads / s.Lanes
+	if rows <= fewRows {
+		// A block takes whole lines of the array. Large blocks leave fewer partials to merge.
+		threads := codegen.BlockThreads
+		if !s.small && !slices.ContainsFunc(s.Of(codegen.Reduce), func(v *codegen.Value) bool { return v.Func.Fold.Bytes > 16 }) {
+			threads = codegen.MaxBlockThreads
+		}
+		s.Rows, s.Lanes = rows, max(min(threads/rows, turns), 2)
+	}
+	if s.repeated && length > 0 && length <= mostLanes*group.Unroll && rows > fewRows {
+		s.Resident, s.Lanes = true, ceilPower(turns)
+		s.Rows = codegen.BlockThreads / s.Lanes
+	}
+	s.split(2)
+}
+
+// split shares each row among blocks until there are enough of them to fill the device so many times.
+func (s *scheduler) split(waves int) {
+	if s.small {
+		return
+	}
+	group := s.Schedule.Group
+	turns := group.Chunks(s.Kernel) / (s.Lanes * group.Unroll)
+	s.splitInto(min(waves*s.target.Threads/(s.Blocks(s.Kernel)*s.Rows*s.Lanes), turns))
+}
+
+func (s *scheduler) splitInto(splits int) {
+	if !s.repeated && s.Blocks(s.Kernel) <= device.CounterCount {
+		s.Splits = max(min(splits, scratchBytes/s.PartialBytes(s.Kernel), maxSplits), 1)
+	}
+}
+
+// serial gives each row to one thread, as a plain loop, and cuts long ones up for the cores to share.
+func (s *scheduler) serial(alongRows bool) {
+	if alongRows {
+		s.vectorize(&s.Schedule.Group)
+	} else {
+		s.vectorize(&s.Schedule.Parallel)
+	}
+	s.Lanes = 1
+	s.Rows = min(codegen.CeilDiv(s.Schedule.Parallel.Chunks(s.Kernel), device.CounterCount), codegen.BlockThreads)
+	s.splitInto(codegen.CeilDiv(s.Size(s.Kernel.Group), serialRun))
+}
+
+// ceilPower returns the least power of two that is at least n.
+func ceilPower(n int) int { return 1 << bits.Len(uint(max(n, 1)-1)) }
