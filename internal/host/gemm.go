@@ -1,0 +1,139 @@
+package host
+
+import (
+	"math"
+	"math/bits"
+	"unsafe"
+
+	"github.com/x448/float16"
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/gonum"
+
+	"github.com/gonda/gonda/internal/driver"
+	"github.com/gonda/gonda/internal/dtype"
+	"github.com/gonda/gonda/internal/errs"
+)
+
+// A storedMatrix is an operand with the extents that it has in memory.
+type storedMatrix struct {
+	driver.Matrix
+	name          string
+	rows, columns int
+}
+
+func stored(name string, m driver.Matrix, rows, columns int) storedMatrix {
+	if m.Transposed {
+		rows, columns = columns, rows
+	}
+	return storedMatrix{m, name, rows, columns}
+}
+
+// elements returns the batch's matrix at index, from its first element to its last.
+func elements[T any](m storedMatrix, index int) []T {
+	var element T
+	first := unsafe.Add(pointer(m.Ptr), index*m.BatchStride*int(unsafe.Sizeof(element)))
+	return unsafe.Slice((*T)(first), (m.columns-1)*m.Leading+m.rows)
+}
+
+func (m storedMatrix) transpose() blas.Transpose {
+	if m.Transposed {
+		return blas.Trans
+	}
+	return blas.NoTrans
+}
+
+func (s *stream) checkMatrix(m storedMatrix, batch, size int) error {
+	if m.Leading < m.rows {
+		return errs.New(errs.Value, "gemm: the leading dimension %d of %s is below its %d rows", m.Leading, m.name, m.rows)
+	}
+	if m.Ptr%driver.Ptr(size) != 0 {
+		return errs.New(errs.Value, "gemm: %s is not aligned to its elements", m.name)
+	}
+	stride := max(m.BatchStride, -m.BatchStride)
+	if bits.Len(uint(m.columns))+bits.Len(uint(m.Leading)) > 56 || batch > 1 && bits.Len(uint(batch))+bits.Len(uint(stride)) > 56 {
+		return errs.New(errs.Value, "gemm: %s is larger than any memory", m.name)
+	}
+	lowest := m.Ptr + driver.Ptr(min(0, (batch-1)*m.BatchStride*size))
+	_, err := s.span(lowest, ((batch-1)*stride+(m.columns-1)*m.Leading+m.rows)*size)
+	return err
+}
+
+// A product is a Gemm that has been checked.
+type product struct {
+	driver.Gemm
+	a, b, c storedMatrix
+}
+
+func (s *stream) Gemm(g *driver.Gemm) error {
+	switch {
+	case !g.DType.IsInexact():
+		return errs.New(errs.DType, "gemm: cannot multiply matrices of %v", g.DType)
+	case min(g.M, g.N, g.K, g.Batch) < 1 || g.Batch > math.MaxInt32:
+		return errs.New(errs.Value, "gemm: bad sizes m=%d, n=%d, k=%d, batch=%d", g.M, g.N, g.K, g.Batch)
+	case g.C.Transposed:
+		return errs.New(errs.Value, "gemm: C cannot be transposed")
+	case g.Batch > 1 && g.C.BatchStride == 0:
+		return errs.New(errs.Value, "gemm: the matrices of C overlap")
+	}
+	p := &product{*g, stored("A", g.A, g.M, g.K), stored("B", g.B, g.K, g.N), stored("C", g.C, g.M, g.N)}
+	for _, m := range []storedMatrix{p.a, p.b, p.c} {
+		if err := s.checkMatrix(m, g.Batch, g.DType.Size()); err != nil {
+			return err
+		}
+	}
+	return s.submit(operation{kind: "kernel", name: "gemm", run: p.run})
+}
+
+func (p *product) run() {
+	var native gonum.Implementation
+	for i := range p.Batch {
+		switch p.DType {
+		case dtype.Float16:
+			p.multiplyHalves(i)
+		case dtype.Float32:
+			multiplyAt(p, i, native.Sgemm, float32(real(p.Alpha)), float32(real(p.Beta)))
+		case dtype.Float64:
+			multiplyAt(p, i, native.Dgemm, real(p.Alpha), real(p.Beta))
+		case dtype.Complex64:
+			multiplyAt(p, i, native.Cgemm, complex64(p.Alpha), complex64(p.Beta))
+		default:
+			multiplyAt(p, i, native.Zgemm, p.Alpha, p.Beta)
+		}
+	}
+}
+
+type gemmFunc[T any] func(tA, tB blas.Transpose, m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int)
+
+// multiplyAt swaps the operands, since a column-major matrix is its own transpose to row-major gonum.
+func multiplyAt[T any](p *product, index int, gemm gemmFunc[T], alpha, beta T) {
+	gemm(p.b.transpose(), p.a.transpose(), p.N, p.M, p.K, alpha, elements[T](p.b, index), p.b.Leading,
+		elements[T](p.a, index), p.a.Leading, beta, elements[T](p.c, index), p.c.Leading)
+}
+
+// eachColumn pairs the columns of a float16 matrix with those of a densely packed float32 one.
+func eachColumn(m storedMatrix, index int, wide []float32, visit func([]float16.Float16, []float32)) []float32 {
+	halves := elements[float16.Float16](m, index)
+	for column := range m.columns {
+		visit(halves[column*m.Leading:][:m.rows], wide[column*m.rows:][:m.rows])
+	}
+	return wide
+}
+
+func widen(m storedMatrix, index int) []float32 {
+	return eachColumn(m, index, make([]float32, m.rows*m.columns), func(halves []float16.Float16, wide []float32) {
+		for i, h := range halves {
+			wide[i] = h.Float32()
+		}
+	})
+}
+
+func (p *product) multiplyHalves(index int) {
+	c := widen(p.c, index)
+	gonum.Implementation{}.Sgemm(p.b.transpose(), p.a.transpose(), p.N, p.M, p.K, float32(real(p.Alpha)),
+		widen(p.b, index), p.b.rows, widen(p.a, index), p.a.rows, float32(real(p.Beta)), c, p.c.rows)
+	eachColumn(p.c, index, c, func(halves []float16.Float16, wide []float32) {
+		for i, x := range wide {
+			halves[i] = float16.Fromfloat32(x)
+		}
+	})
+}
