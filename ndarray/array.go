@@ -1,7 +1,6 @@
 package ndarray
 
 import (
-	"fmt"
 	"slices"
 	"unsafe"
 
@@ -29,47 +28,97 @@ func (a *Array) Free() {
 	}
 }
 
-// FromSlice copies data, in C order, into a new array on the default stream. With no shape the
-// array is a vector. The slice may be reused as soon as FromSlice returns.
-func FromSlice[T Element](data []T, shape ...int) (*Array, error) {
-	stream, err := device.DefaultStream()
+// Empty returns a new array on the default stream, whose elements have no particular values.
+func Empty(d DType, shape ...int) (*Array, error) {
+	stream, err := cuda.DefaultStream()
 	if err != nil {
 		return nil, err
 	}
-	return FromSliceOn((*cuda.Stream)(stream), data, shape...)
+	return EmptyOn(stream, d, shape...)
+}
+
+// EmptyOn is [Empty] for an array that belongs to the given stream, and so to its device.
+func EmptyOn(stream *cuda.Stream, d DType, shape ...int) (*Array, error) {
+	if err := checkNew(d, shape); err != nil {
+		return nil, err
+	}
+	m, err := stream.Alloc(layout.Size(shape) * d.Size())
+	if err != nil {
+		return nil, err
+	}
+	return newArray((*device.Memory)(m), d, slices.Clone(shape)), nil
+}
+
+// FromSlice copies data, in C order, into a new array on the default stream. With no shape the
+// array is a vector. The slice may be reused as soon as FromSlice returns.
+func FromSlice[T Element](data []T, shape ...int) (*Array, error) {
+	stream, err := cuda.DefaultStream()
+	if err != nil {
+		return nil, err
+	}
+	return FromSliceOn(stream, data, shape...)
 }
 
 // FromSliceOn is [FromSlice] for an array that belongs to the given stream, and so to its device.
 func FromSliceOn[T Element](stream *cuda.Stream, data []T, shape ...int) (*Array, error) {
-	if shape = slices.Clone(shape); shape == nil {
+	if shape == nil {
 		shape = []int{len(data)}
 	}
-	a, err := upload((*device.Stream)(stream), bytesOf(data), dtype.For[T](), shape)
+	if layout.Check(shape) == nil && len(data) != layout.Size(shape) {
+		return nil, errs.New(errs.Shape, "%d elements do not fill shape %s", len(data), layout.Format(shape))
+	}
+	a, err := EmptyOn(stream, dtype.For[T](), shape...)
 	if err != nil {
-		return nil, fmt.Errorf("from slice: %w", err)
+		return nil, err
+	}
+	if err := (*device.Stream)(stream).Upload(a.root.Memory(), 0, bytesOf(data)); err != nil {
+		a.Free()
+		return nil, err
 	}
 	return a, nil
 }
 
-func upload(stream *device.Stream, data []byte, d DType, shape []int) (*Array, error) {
-	if stream == nil {
-		return nil, errs.New(errs.Value, "the stream is nil")
-	}
-	if err := layout.Check(shape); err != nil {
-		return nil, err
-	}
-	if count := len(data) / d.Size(); count != layout.Size(shape) {
-		return nil, errs.New(errs.Shape, "%d elements do not fill shape %s", count, layout.Format(shape))
-	}
-	m, err := stream.Alloc(len(data))
+// FromView makes an array of elements that are already in memory, with no copy. The array takes
+// the memory over: freeing either frees both. For a pointer from another library, see
+// [cuda.Stream.WrapMemory].
+func FromView(view cuda.View) (*Array, error) {
+	view, err := view.DeviceView()
 	if err != nil {
 		return nil, err
 	}
-	if err := stream.Upload(m, 0, data); err != nil {
-		m.Free()
+	m := (*device.Memory)(view.Memory)
+	l := layout.Layout{Shape: slices.Clone(view.Shape), Strides: slices.Clone(view.Strides), Offset: view.Offset}
+	if int(m.Ptr())%view.DType.Size() != 0 {
+		return nil, errs.New(errs.Value, "address %#x is not aligned for %v", m.Ptr(), view.DType)
+	}
+	if view.ReadOnly && !l.Repeats() {
+		return nil, errs.New(errs.Value, "an array can be written, so it cannot be made of a read-only view")
+	}
+	return &Array{Expr{plan.Leaf(m, view.DType, l)}}, nil
+}
+
+// CopyTo runs the expression where its operands are, and copies the result into a new array that
+// belongs to the given stream. It is the one way from one device to another.
+func (e Expr) CopyTo(stream *cuda.Stream) (*Array, error) {
+	source := e.node()
+	if source.Memory() == nil || !source.IsContiguous() {
+		computed, err := e.Eval()
+		if err != nil {
+			return nil, err
+		}
+		defer computed.Free()
+		source = computed.root
+	}
+	a, err := EmptyOn(stream, source.DType, source.Shape...)
+	if err != nil {
 		return nil, err
 	}
-	return newArray(m, d, shape), nil
+	to := a.root.Memory()
+	if err := (*device.Stream)(stream).Copy(to, 0, source.Memory(), source.Offset*source.DType.Size(), to.Size()); err != nil {
+		a.Free()
+		return nil, err
+	}
+	return a, nil
 }
 
 func bytesOf[T Element](data []T) []byte {

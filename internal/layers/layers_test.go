@@ -29,7 +29,7 @@ var layers = [][]string{
 	{"internal/plan"},
 	{"blas", "reduction", "internal/sort"},
 	{"elementwise"},
-	{"internal/launch"},
+	{"internal/launch", "internal/dialect"},
 	{"codegen", "cuda"},
 	{"internal/device"},
 	{"internal/nvidia", "internal/host"},
