@@ -20,11 +20,13 @@ func (p MemoryPointer) Address() (uintptr, error) {
 			return 0, err
 		}
 		defer m.Release()
-		return uintptr(m.Ptr()) + uintptr(p.Offset), m.CheckRange(p.Offset, 0)
+		return uintptr(p.address()), m.CheckRange(p.Offset, 0)
 	})
 }
 
 func (p MemoryPointer) inner() *device.Memory { return (*device.Memory)(p.Memory) }
+
+func (p MemoryPointer) address() uint64 { return uint64(p.inner().Ptr()) + uint64(p.Offset) }
 
 // Upload queues a copy of src to dst. src may be changed as soon as Upload returns.
 // T is a number, or an array or struct of numbers.

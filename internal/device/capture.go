@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gonda/gonda/internal/driver"
+	"github.com/gonda/gonda/internal/errs"
 	"github.com/gonda/gonda/internal/layout"
 )
 
@@ -134,7 +135,10 @@ func (r *recording) capture(s *Stream, work func(*Stream) error) (err error) {
 			err = failure
 		}
 	}()
-	return work(s)
+	if err := work(s); err != nil || s.line.queued.Load() > 0 {
+		return err
+	}
+	return errs.New(ErrCapture, "nothing was captured: only work that is sent to the capture stream is")
 }
 
 func (r *recording) takeOver(c *capture) {

@@ -1,6 +1,7 @@
 package device
 
 import (
+	"errors"
 	"runtime"
 	"unsafe"
 	"weak"
@@ -86,7 +87,9 @@ func (m *Memory) dependent(b *block, destroy func()) *Memory {
 func newHandle[T interface{ Close() error }](d *Device, what string, create func(driver.Device) (T, error)) (T, *Memory, error) {
 	var object T
 	err := d.create(func(drv driver.Device) (err error) {
-		object, err = create(drv)
+		if object, err = create(drv); errors.Is(err, errs.OutOfMemory) && d.trimPools(Global) {
+			object, err = create(drv)
+		}
 		return err
 	})
 	if err != nil {
@@ -187,6 +190,14 @@ func (m *Memory) freedError() error {
 		return errs.New(errs.Freed, "the memory was freed")
 	}
 	return errs.New(errs.Freed, "the %s was closed", m.block.what)
+}
+
+// Bytes returns the region of size bytes from offset on. The whole memory's needs no allocation.
+func (m *Memory) Bytes(offset, size int) layout.Region {
+	if size == m.size {
+		return m.whole()
+	}
+	return layout.Bytes(offset, size)
 }
 
 // whole is the region of all the memory's bytes.

@@ -1,6 +1,7 @@
 package device
 
 import (
+	"cmp"
 	"sync"
 
 	"github.com/gonda/gonda/internal/driver"
@@ -41,10 +42,7 @@ func (m *Module) Device() *Device { return m.handle.stream.device }
 func (m *Module) Log() string { return m.log }
 
 func (m *Module) symbol(name string) string {
-	if symbol, ok := m.symbols[name]; ok {
-		return symbol
-	}
-	return name
+	return cmp.Or(m.symbols[name], m.symbols["&"+name], name)
 }
 
 // Kernel finds a kernel by its symbol or name expression.

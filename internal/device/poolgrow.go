@@ -82,7 +82,7 @@ func (p *Pool) grow(owner *timeline, size int) (*lease, error) {
 		return nil, errs.OutOfMemory
 	}
 	b, err := p.newBlock(size)
-	if errors.Is(err, errs.OutOfMemory) && p.trimOthers() {
+	if errors.Is(err, errs.OutOfMemory) && p.device.trimPools(p.space) {
 		b, err = p.newBlock(size)
 	}
 
@@ -111,10 +111,10 @@ func (p *Pool) newBlock(size int) (*block, error) {
 	})
 }
 
-// trimOthers empties the other caches of the same memory, and reports whether they held any.
-func (p *Pool) trimOthers() (freed bool) {
-	for _, other := range snapshot(p.device, p.device.allPools) {
-		if other != p && other.space == p.space && other.trim() {
+// trimPools empties all caches of a space, and reports whether they held anything.
+func (d *Device) trimPools(space Space) (freed bool) {
+	for _, p := range snapshot(d, d.allPools) {
+		if p.space == space && p.trim() {
 			freed = true
 		}
 	}

@@ -102,3 +102,37 @@ func (p *profile) add(sp span) {
 	total := p.totals[sp.name]
 	p.totals[sp.name] = KernelTime{sp.name, total.Launches + 1, total.Total + elapsed}
 }
+
+// Time calls work so many times, and returns how long s took over each. It waits only at the end, so
+// that the stream need not idle between runs.
+func (s *Stream) Time(runs int, work func() error) (times []time.Duration, err error) {
+	var marks []*Event
+	defer func() {
+		for _, e := range marks {
+			e.Close()
+		}
+	}()
+	for {
+		e, err := s.device.NewEvent(driver.EventOptions{Timing: true})
+		if err != nil {
+			return nil, err
+		}
+		marks = append(marks, e)
+		if err := s.Record(e); err != nil {
+			return nil, err
+		}
+		if len(marks) > runs {
+			break
+		}
+		if err := work(); err != nil {
+			return nil, err
+		}
+	}
+	times = make([]time.Duration, runs)
+	for i := range times {
+		if times[i], err = marks[i+1].Since(marks[i]); err != nil {
+			return nil, err
+		}
+	}
+	return times, nil
+}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/gonda/gonda/internal/driver"
 	"github.com/gonda/gonda/internal/errs"
-	"github.com/gonda/gonda/internal/layout"
 )
 
 const (
@@ -28,10 +27,7 @@ type slab struct {
 }
 
 func writeBytes(m *Memory, offset, size int) Access {
-	if size == m.size {
-		return Access{m, Write, m.whole()}
-	}
-	return Access{m, Write, layout.Bytes(offset, size)}
+	return Access{m, Write, m.Bytes(offset, size)}
 }
 
 func (m *Memory) at(offset int) driver.Ptr { return m.Ptr() + driver.Ptr(offset) }
