@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gonda/gonda/internal/driver"
+	"github.com/gonda/gonda/internal/host"
 	"github.com/gonda/gonda/internal/nvidia"
 )
 
@@ -28,7 +29,7 @@ var Driver = sync.OnceValues(func() (driver.Driver, error) {
 	if err != nil {
 		return nil, err
 	}
-	cpu := GPUDriver() // Until internal/host lands: host.New with settings.CPUDevices and settings.CPUJitter.
+	cpu := host.New(host.Options{Devices: settings.CPUDevices, Jitter: settings.CPUJitter})
 	return choose(settings.Driver, GPUDriver(), cpu, os.Stderr)
 })
 
