@@ -21,7 +21,7 @@ __device__ void arithmetic(int* failed_line) {
   CHECK(z == 12 && z != x && -z < x && 2 * x / 4.0f == 1.5);
   CHECK((z > 0 ? max(x, y) : min(x, y)) == x && (z < 0 ? x : T(0)) == 0);
   CHECK(abs(-x) == 3 && rint(y) == 0 && !isnan(x) && !isinf(x) && isfinite(x));
-  CHECK(abs(exp(log(x)) - pow(sqrt(x), 2)) < 1e-5 && abs(atan(tan(y)) - asinh(sinh(y))) < 1e-5);
+  CHECK(abs(exp(log(x)) - pow(sqrt(x), 2.0f)) < 1e-5 && abs(atan(tan(y)) - asinh(sinh(y))) < 1e-5);
 }
 
 template <class T>
@@ -45,7 +45,9 @@ __device__ void extreme_atomics(T* cell, int* failed_line) {
   CHECK(atomicMax(cell, 2) == 1 && atomicMin(cell, -3) == 2 && *cell == -3);
 }
 
-extern "C" __global__ void dialect(int* failed_line, void* scratch) {
+extern "C" __global__ void dialect(int* failed_line) {
+  void* scratch = failed_line + 2;
+  *failed_line = 0;
   arithmetic<float16>(failed_line);
   arithmetic<complex<float>>(failed_line);
   arithmetic<complex<double>>(failed_line);
