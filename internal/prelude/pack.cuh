@@ -46,7 +46,7 @@ struct Pack<T, N, Align, true> {
     const unsigned* word = &part[i / per_part].word[byte / 4];
     const unsigned shifted = *word >> byte % 4 * 8;
     T element;
-    __builtin_memcpy(&element, size < 4 ? &shifted : word, size);
+    memcpy(&element, size < 4 ? &shifted : word, size);
     return element;
   }
 
@@ -55,7 +55,7 @@ struct Pack<T, N, Align, true> {
     const int byte = i % per_part * size;
     unsigned* word = &part[i / per_part].word[byte / 4];
     unsigned bits = 0;
-    __builtin_memcpy(size < 4 ? &bits : word, &element, size);
+    memcpy(size < 4 ? &bits : word, &element, size);
     if (size < 4) *word = byte % 4 == 0 ? bits : *word | bits << byte % 4 * 8;
   }
 

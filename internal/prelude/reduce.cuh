@@ -23,10 +23,10 @@ __device__ __forceinline__ void* shared_bytes() {
 template <class A>
 __device__ __forceinline__ A from_lane(A a, int lane, int width) {
   unsigned words[(sizeof(A) + 3) / 4] = {};
-  __builtin_memcpy(words, &a, sizeof(A));
+  memcpy(words, &a, sizeof(A));
 #pragma unroll
   for (int i = 0; i < (sizeof(A) + 3) / 4; ++i) words[i] = __shfl_sync(0xffffffff, words[i], lane, width);
-  __builtin_memcpy(&a, words, sizeof(A));
+  memcpy(&a, words, sizeof(A));
   return a;
 }
 

@@ -1,0 +1,259 @@
+package plan_test
+
+import (
+	"errors"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gonda/gonda/cuda"
+	"github.com/gonda/gonda/elementwise"
+	"github.com/gonda/gonda/internal/driver"
+	"github.com/gonda/gonda/internal/nvidia"
+	"github.com/gonda/gonda/internal/plan"
+	nd "github.com/gonda/gonda/ndarray"
+	"github.com/gonda/gonda/reduction"
+)
+
+// unset returns an array for planning alone. Its memory is never touched.
+func unset(t *testing.T, d nd.DType, shape ...int) nd.Expr {
+	t.Helper()
+	array, err := nd.Empty(d, shape...)
+	require.NoError(t, err)
+	t.Cleanup(array.Free)
+	return array.Expr
+}
+
+func standardize(x nd.Expr, axis int) nd.Expr {
+	d := x.Sub(x.Mean(axis).KeepDims())
+	return d.Div(d.Mul(d).Mean(axis).KeepDims().Add(1e-5).Sqrt())
+}
+
+func softmax(x nd.Expr) nd.Expr {
+	e := x.Sub(x.Max(1).KeepDims()).Exp()
+	return e.Div(e.Sum(1).KeepDims())
+}
+
+func stencil(a nd.Expr) nd.Expr {
+	in := nd.Range(1, -1)
+	return a.Slice(in, in).Add(a.Slice(in, nd.To(-2))).Add(a.Slice(in, nd.From(2))).
+		Add(a.Slice(nd.From(2), in)).Add(a.Slice(nd.To(-2), in)).Mul(0.2)
+}
+
+type program struct {
+	expr nd.Expr
+	// launches is exact, and temporary is the most bytes allowed.
+	launches, temporary int
+	// schedule is part of the first step's, on a GPU.
+	schedule string
+}
+
+func programs(t *testing.T) map[string]program {
+	const n, small = 1 << 24, 1 << 20
+	f32 := func(shape ...int) nd.Expr { return unset(t, nd.Float32, shape...) }
+	a, b, c, matrix := f32(n), f32(n), f32(n), f32(4096, 4096)
+
+	cdf := func(d nd.Expr) nd.Expr {
+		return d.Add(d.Mul(0.044715).Mul(d).Mul(d)).Mul(0.7978845608).Tanh().Add(1).Mul(0.5)
+	}
+	root := c.Sqrt().Mul(0.3)
+	d1 := a.Div(b).Log().Add(c.Mul(0.065)).Div(root)
+	lat, lon := unset(t, nd.Float64, n/4), unset(t, nd.Float64, n/4)
+	u, v := lat.Sub(0.7).Div(2).Sin(), lon.Sub(1.2).Div(2).Sin()
+	offsets := f32(1<<20, 16).ExpandDims(1).Sub(f32(64, 16))
+	bodies := f32(16384, 3)
+	apart := bodies.ExpandDims(0).Sub(bodies.ExpandDims(1))
+	r2 := apart.Mul(apart).Sum(2).KeepDims().Add(0.01)
+	squares := elementwise.New("T x, T y", "T z", "z = x*x + y*y", "squares")
+	l2 := reduction.New("T x", "T y", "x*x", "a + b", "y = sqrt(a)", "0", "l2")
+	counted := elementwise.New("T x", "T z", "z = x + seen++", "counted", elementwise.LoopPrep("int seen = 0"))
+
+	return map[string]program{
+		"squared_sum":      {a.Mul(a).Add(b.Mul(b)), 1, 0, "flat, vectors of 4"},
+		"squared_error":    {a.Sub(b).Mul(a.Sub(b)).Mean(), 1, small, "splits"},
+		"black_scholes":    {a.Mul(cdf(d1)).Sub(b.Mul(c.Mul(-0.02).Exp()).Mul(cdf(d1.Sub(root)))), 1, 0, "flat"},
+		"haversine":        {u.Mul(u).Add(lat.Cos().Mul(0.7648).Mul(v).Mul(v)).Sqrt().ArcSin().Mul(12742), 1, 0, "vectors of 2"},
+		"softmax":          {softmax(matrix), 1, 0, "resident"},
+		"small softmax":    {softmax(f32(64, 100)), 1, 0, "resident"},
+		"long softmax":     {softmax(f32(300, 50000)), 1, 0, "1024 lanes"},
+		"layernorm":        {standardize(f32(16384, 1000), 1), 1, 0, "resident"},
+		"standardize_cols": {standardize(f32(1<<18, 50), 0), 3, small, "columns, vectors of 2"},
+		"short columns":    {standardize(f32(24, 1<<19), 0), 1, 0, "resident"},
+		"stencil":          {stencil(unset(t, nd.Float64, 2048, 2048)), 1, 0, "vectors of 2"},
+		"nearest_centroid": {offsets.Mul(offsets).Sum(2).ArgMin(1), 1, 0, "unrolled"},
+		"nbody":            {apart.Div(r2.Mul(r2.Sqrt())).Sum(1), 1, 4 * small, "unrolled"},
+
+		"transposed":        {matrix.Add(matrix.T()), 1, 0, "tiles of 64"},
+		"unaligned, ragged": {a.Slice(nd.From(1)).Add(b.Slice(nd.To(-1))), 1, 0, "vectors of 4"},
+		"bytes":             {unset(t, nd.Uint8, n+1).Add(1), 1, 0, "vectors of 16"},
+		"short rows":        {f32(1<<22, 3).Sum(1), 1, 0, "unrolled"},
+		"few columns":       {f32(1<<22, 3).Sum(0), 1, small, "columns"},
+		"siblings":          {matrix.Max(1).Sub(matrix.Min(1)).Div(matrix.Var(1)), 1, 0, "rows"},
+		"argmax":            {a.ArgMax(), 1, small, "splits"},
+		"creation":          {nd.Arange(nd.Float32, 4096).Mul(nd.Identity(nd.Float32, 4096)).Add(matrix), 1, 0, "flat"},
+		"reshaped":          {matrix.Exp().Ravel().Add(a).Roll(5), 1, 0, "flat"},
+		"reshaped across":   {matrix.Add(matrix.T()).Ravel().Add(a), 1, 0, "flat"},
+		"user kernels":      {nd.Reduce(l2, []int{1}, nd.Map(squares, matrix.Exp(), 2)).Add(1), 1, 0, "rows"},
+		"unfusible kernel":  {nd.Map(counted, a).Add(1), 2, 4 * n, "flat"},
+		"beyond 32 bits":    {nd.Arange(nd.Int64, 1<<33).Reshape(-1, 1<<13).Sub(matrix.Ravel().Slice(nd.To(1 << 13))).Sum(), 1, small, "splits"},
+		"costly, stretched": {matrix.Add(f32(4096).Exp().Sin()), 2, 4 * 4096, "flat"},
+	}
+}
+
+func TestPlansOfWholePrograms(t *testing.T) {
+	all := programs(t)
+	for _, target := range []string{"H100", "serial"} {
+		restore := plan.ForceTarget(targets[target])
+		for name, p := range all {
+			e, err := p.expr.Explain()
+			require.NoError(t, err, name)
+			assert.LessOrEqual(t, len(e.Steps), p.launches, "%s on %s:\n%v", name, target, e)
+			if target == "H100" {
+				assert.Equal(t, p.launches, len(e.Steps), name)
+				assert.LessOrEqual(t, e.TemporaryBytes, p.temporary, name)
+				assert.Contains(t, e.Steps[0].Schedule, p.schedule, name)
+			}
+		}
+		restore()
+	}
+}
+
+func TestEveryScheduleCompilesWithNVRTC(t *testing.T) {
+	defer plan.ForceTarget(targets["H100"])()
+	for name, p := range programs(t) {
+		e, err := p.expr.Explain()
+		require.NoError(t, err)
+		for _, step := range e.Steps {
+			_, err := nvidia.CompileFor(90, &driver.Source{
+				Name: "gonda.cu", Code: step.Source, Entry: "gonda_" + step.Name, Options: []string{"--fmad=false"},
+			})
+			if errors.Is(err, nvidia.ErrNoNVRTC) && os.Getenv("CI") != "true" && os.Getenv("GONDA_DEVICE") != "cuda" {
+				t.Skip(err)
+			}
+			assert.NoError(t, err, name)
+		}
+	}
+}
+
+func TestFewLongRowsAreCutSoThatTheyCanBeSplit(t *testing.T) {
+	defer plan.ForceTarget(targets["H100"])()
+	e, err := softmax(unset(t, nd.Float32, 4, 1<<22)).Explain()
+	require.NoError(t, err)
+	require.Len(t, e.Steps, 3)
+	assert.Contains(t, e.Steps[0].Schedule, "splits")
+	assert.Contains(t, e.Steps[1].Schedule, "splits")
+	assert.Less(t, e.TemporaryBytes, 1<<20)
+}
+
+func TestCommonSubexpressionsAreComputedOnce(t *testing.T) {
+	x := unset(t, nd.Float32, 100)
+	e, err := x.Mul(2).Exp().Add(x.Mul(2).Exp()).Explain()
+	require.NoError(t, err)
+	assert.Equal(t, 3, strings.Count(e.Steps[0].Source, "::_call("))
+}
+
+func TestNewLengthsAndScalarsNeedFewKernels(t *testing.T) {
+	defer plan.ForceTarget(targets["H100"])()
+	x := unset(t, nd.Float32, 1<<24)
+	for name, build := range map[string]func(x nd.Expr, c float64) nd.Expr{
+		"map":    func(x nd.Expr, c float64) nd.Expr { return x.Mul(c).Add(7) },
+		"reduce": func(x nd.Expr, c float64) nd.Expr { return x.Sub(c).Sum() },
+	} {
+		sources := map[string]bool{}
+		for i := range 200 {
+			e, err := build(x.Slice(nd.To(2+2*i*i*i+i)), float64(i)).Explain()
+			require.NoError(t, err)
+			sources[e.Steps[0].Source] = true
+		}
+		assert.LessOrEqual(t, len(sources), 4, name)
+	}
+}
+
+func TestAssignmentNeedsATemporaryOnlyUnderOverlap(t *testing.T) {
+	const n = 512
+	defer plan.ForceTarget(targets["H100"])()
+	x, y := unset(t, nd.Float32, n, n), unset(t, nd.Float32, n, n)
+	for name, c := range map[string]struct {
+		results             []nd.Result
+		launches, temporary int
+	}{
+		"in place":       {[]nd.Result{x.Exp().Add(y).Into(x)}, 1, 0},
+		"softmax":        {[]nd.Result{softmax(x).Into(x)}, 1, 0},
+		"other rows":     {[]nd.Result{x.Slice(nd.From(1).Step(2)).Into(x.Slice(nd.All.Step(2)))}, 1, 0},
+		"swap":           {[]nd.Result{x.Into(y), y.Into(x)}, 1, 0},
+		"product":        {[]nd.Result{y.Matmul(y.T()).Into(x)}, 1, 0},
+		"own product":    {[]nd.Result{x.Matmul(x).Into(x)}, 2, 4 * n * n},
+		"transpose":      {[]nd.Result{x.Add(x.T()).Into(x)}, 2, 4 * n * n},
+		"less a row":     {[]nd.Result{x.Sub(x.Slice(0)).Into(x)}, 2, 4 * n},
+		"different size": {[]nd.Result{y.Slice(0).Into(x.Slice(0)), x.Into(y)}, 3, 4 * n},
+	} {
+		e, err := nd.Explain(c.results...)
+		require.NoError(t, err, name)
+		assert.Len(t, e.Steps, c.launches, "%s:\n%v", name, e)
+		assert.Equal(t, c.temporary, e.TemporaryBytes, name)
+	}
+}
+
+func TestChainedStencilSteps(t *testing.T) {
+	const side, steps = 120, 10
+	want := build([]int{side, side}, func(at []int) int64 { return int64(at[0]*at[0] + 3*at[1]) })
+	var s nd.Scope
+	defer s.Free()
+	start := s.Eval(s.Own(nd.FromSlice(want.data, side, side)).AsType(nd.Float64)).Expr
+	fused, stepwise := start, start
+	for range steps {
+		fused, stepwise = stencil(fused), s.Eval(stencil(stepwise)).Expr
+	}
+	e, err := fused.Explain()
+	require.NoError(t, err)
+	assert.LessOrEqual(t, len(e.Steps), steps)
+	assert.LessOrEqual(t, e.TemporaryBytes, 2*8*side*side)
+	same, err := nd.ArrayEqual(s.Eval(fused), stepwise)
+	require.NoError(t, err)
+	assert.True(t, same)
+}
+
+func TestRepeatedDoubling(t *testing.T) {
+	x, err := nd.FromSlice([]float64{1, 3})
+	require.NoError(t, err)
+	defer x.Free()
+	e := x.Expr
+	for range 100 {
+		e = e.Add(e)
+	}
+	got, err := nd.ToSlice[float64](e)
+	require.NoError(t, err)
+	assert.Equal(t, []float64{1 << 100, 3 << 100}, got)
+}
+
+func TestLongSums(t *testing.T) {
+	const terms = 10_000
+	x, err := nd.FromSlice(build([]int{terms, 2}, func(at []int) int64 { return int64(at[1] + 1) }).data, terms, 2)
+	require.NoError(t, err)
+	defer x.Free()
+	left, right := nd.Scalar(0), nd.Scalar(0)
+	for i := range terms {
+		left, right = left.Add(x.Slice(i).Mul(i)), x.Slice(i).Mul(i).Add(right)
+	}
+	for _, sum := range []nd.Expr{left, right} {
+		before := cuda.Stats()
+		got, err := nd.ToSlice[int64](sum)
+		require.NoError(t, err)
+		assert.Equal(t, []int64{terms * (terms - 1) / 2, terms * (terms - 1)}, got)
+		assert.Less(t, int(cuda.Stats().Launches-before.Launches), terms/20)
+		assert.Less(t, int(cuda.Stats().Compiles-before.Compiles), 10)
+	}
+}
+
+func TestTooDeepAdvisesEval(t *testing.T) {
+	e := nd.Ones(nd.Float32, 2)
+	for range plan.MaxDepth {
+		e = e.Neg()
+	}
+	_, err := e.Eval()
+	require.ErrorIs(t, err, nd.ErrValue)
+	assert.ErrorContains(t, err, "Eval")
+}
