@@ -1,0 +1,131 @@
+// Command bench times gonda on the workloads that the Python scripts beside it give to its peers:
+//
+//	go run ./bench [-scale 0.001] [FILTER]
+//
+// It prints "gonda, group, workload, microseconds per call" as TSV. FILTER is a regular expression
+// on "group/workload".
+package main
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gonda/gonda/cuda"
+	"github.com/gonda/gonda/ndarray"
+)
+
+func main() {
+	scale := flag.Float64("scale", 1, "the `fraction` of its elements that each large input keeps")
+	flag.Usage = func() {
+		fmt.Fprintln(os.Stderr, "usage: bench [-scale FRACTION] [FILTER]")
+		flag.PrintDefaults()
+	}
+	flag.Parse()
+	if flag.NArg() > 1 {
+		flag.Usage()
+		os.Exit(2)
+	}
+	if err := run(flag.Arg(0), *scale); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(pattern string, scale float64) error {
+	if !(0 < scale && scale <= 1) {
+		return fmt.Errorf("-scale is %g, but must be above 0 and at most 1", scale)
+	}
+	filter, err := regexp.Compile(pattern)
+	if err != nil {
+		return err
+	}
+	chosen := slices.DeleteFunc(slices.Clone(workloads), func(w workload) bool { return !filter.MatchString(w.name) })
+	if len(chosen) == 0 {
+		return fmt.Errorf("no workload matches %q", pattern)
+	}
+	stream, err := cuda.DefaultStream()
+	if err != nil {
+		return err
+	}
+	bandwidth, err := copyBandwidth(stream, scale)
+	if err != nil {
+		return fmt.Errorf("timing a copy: %w", err)
+	}
+	fmt.Fprintf(os.Stderr, "%v: a device-to-device copy moves %.0f GB/s, read plus written\n", stream.Device(), bandwidth/1e9)
+	return report(os.Stdout, stream, chosen, scale)
+}
+
+// report prints a line for each workload, whether or not it fails.
+func report(out io.Writer, stream *cuda.Stream, chosen []workload, scale float64) (failure error) {
+	for _, w := range chosen {
+		seconds, err := w.measure(stream, scale)
+		figure := fmt.Sprintf("%.1f", seconds*1e6)
+		if err != nil {
+			figure = "failed: " + strings.Join(strings.Fields(err.Error()), " ")
+			failure = fmt.Errorf("%s failed", w.name)
+		}
+		group, name, _ := strings.Cut(w.name, "/")
+		fmt.Fprintf(out, "gonda\t%s\t%s\t%s\n", group, name, figure)
+	}
+	return failure
+}
+
+func (w workload) measure(stream *cuda.Stream, scale float64) (seconds float64, err error) {
+	s := ndarray.NewScope()
+	defer s.Free()
+	call := w.prepare(s, w.inputs(s, scale))
+	if err := s.Err(); err != nil {
+		return 0, err
+	}
+	return secondsPerCall(stream, call, w.batch)
+}
+
+// secondsPerCall is the median of five batches of back-to-back calls on the wall clock, each ended
+// by a synchronisation. With calls 0, a batch lasts about 30 ms, as in peers.py.
+func secondsPerCall(stream *cuda.Stream, call call, calls int) (float64, error) {
+	var err error
+	batch := func(calls int) float64 {
+		start := time.Now()
+		for i := 0; i < calls && err == nil; i++ {
+			var result any
+			result, err = call()
+			if a, ok := result.(*ndarray.Array); ok {
+				a.Free()
+			}
+		}
+		if err == nil {
+			err = stream.Synchronize()
+		}
+		return time.Since(start).Seconds() / float64(calls)
+	}
+	if calls == 0 {
+		batch(2)
+		calls = int(max(1, min(2000, 0.03/batch(1))))
+	} else {
+		batch(calls)
+	}
+	var times [5]float64
+	for i := range times {
+		times[i] = batch(calls)
+	}
+	slices.Sort(times[:])
+	return times[2], err
+}
+
+// copyBandwidth is in bytes a second. It is the limit for the workloads that memory bounds.
+func copyBandwidth(stream *cuda.Stream, scale float64) (float64, error) {
+	size := max(1, int(scale*1024)) << 20
+	m, err := stream.Alloc(2 * size)
+	if err != nil {
+		return 0, err
+	}
+	defer m.Free()
+	seconds, err := secondsPerCall(stream, func() (any, error) { return nil, stream.Copy(m.At(size), m.At(0), size) }, 0)
+	return 2 * float64(size) / seconds, err
+}
