@@ -19,7 +19,10 @@ func (e Expr) chosenAxes(axes []int) ([]int, error) {
 	if len(axes) == 0 {
 		return allAxes(e.NDim()), nil
 	}
-	// The copy keeps the caller's list off the heap.
+	if len(axes) == 1 && axes[0] != NoAxis { // the usual case, in one allocation
+		axis, err := layout.Axis(axes[0], e.NDim())
+		return []int{axis}, err
+	}
 	return layout.Axes(slices.DeleteFunc(slices.Clone(axes), func(axis int) bool { return axis == NoAxis }), e.NDim())
 }
 

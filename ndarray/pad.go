@@ -59,7 +59,7 @@ func (e Expr) Pad(mode PadMode, widths ...int) Expr {
 		mode.fill = 0
 	}
 	fill := full("pad", e.DType(), mode.fill, nil)
-	if e.Size() == 0 {
+	if fill.Err() != nil || e.Size() == 0 {
 		return fill.BroadcastTo(shape...)
 	}
 	// Selecting, rather than joining parts, lets the margins fuse into whatever reads them.
@@ -69,9 +69,6 @@ func (e Expr) Pad(mode PadMode, widths ...int) Expr {
 			i, before := positions(shape, axis, indexType(2*shape[axis])), widths[2*axis%len(widths)]
 			padded = i.GreaterEqual(before).LogicalAnd(i.Less(before+extent)).Where(padded, fill)
 		}
-	}
-	if fill.Err() != nil {
-		return fill
 	}
 	return padded
 }

@@ -138,18 +138,25 @@ func shortestText(x float64, d DType, verb byte) string {
 		return "inf"
 	case math.IsInf(x, -1):
 		return "-inf"
-	case d == Float16:
-		return strconv.FormatFloat(shortestHalf(x), verb, -1, 64)
+	case d != Float64:
+		x = shortestNear(x, d)
 	}
-	return strconv.FormatFloat(x, verb, -1, 8*d.Size())
+	return strconv.FormatFloat(x, verb, -1, 64)
 }
 
-// shortestHalf returns the number with the fewest digits that rounds to the float16 x.
-func shortestHalf(x float64) float64 {
-	for decimals := range 5 {
-		short, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'e', decimals, 64), 64)
-		if rounded(short, Float16) == x {
-			return short
+// shortestNear returns the number with the fewest digits that rounds to x in a narrow dtype.
+func shortestNear(x float64, d DType) float64 {
+	// The numbers that round to a power of two are centred an eighth of a unit beyond it.
+	centre := x * (1 + 0x1p-26)
+	if d == Float16 {
+		centre = x * (1 + 0x1p-13)
+	}
+	for decimals := range 9 {
+		for _, near := range []float64{x, centre} {
+			short, _ := strconv.ParseFloat(strconv.FormatFloat(near, 'e', decimals, 64), 64)
+			if rounded(short, d) == x {
+				return short
+			}
 		}
 	}
 	return x

@@ -43,10 +43,11 @@ func (e Expr) Reshape(shape ...int) Expr {
 		resolved[unknown] = 1
 	}
 	err := layout.Check(resolved)
-	if known := layout.Size(resolved); err == nil && unknown >= 0 && known > 0 {
-		resolved[unknown] = e.Size() / known
-	} else if unknown >= 0 {
-		return e.refusef("reshape", errs.Shape, "the -1 in %s cannot be worked out", layout.Format(shape))
+	if unknown >= 0 {
+		if err != nil || layout.Size(resolved) == 0 {
+			return e.refusef("reshape", errs.Shape, "the -1 in %s cannot be worked out", layout.Format(shape))
+		}
+		resolved[unknown] = e.Size() / layout.Size(resolved)
 	}
 	if err != nil {
 		return e.refuse("reshape", err)
