@@ -3,6 +3,7 @@ package ndarray_test
 import (
 	"math"
 	"math/rand/v2"
+	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -61,6 +62,17 @@ func TestReductionsOfNothing(t *testing.T) {
 func TestArgMaxCountsSeveralAxesInCOrder(t *testing.T) {
 	x := arrayOf(t, []int{0, 9, 0, 0, 0, 0, 9, 0}, 2, 2, 2)
 	assert.Equal(t, "[1 2]", x.ArgMax(2, 0).String())
+}
+
+func TestArgMaxBeyond32Bits(t *testing.T) {
+	if os.Getenv("GONDA_TEST_LONG") != "1" && os.Getenv("GONDA_DEVICE") != "cuda" {
+		t.Skip("needs 2 GiB: set GONDA_TEST_LONG=1")
+	}
+	x, err := nd.Zeros(nd.Int8, 1<<31+8).Eval()
+	require.NoError(t, err)
+	defer x.Free()
+	require.NoError(t, x.Slice(-1).Assign(1))
+	assert.Equal(t, "2147483655", x.ArgMax().String())
 }
 
 func TestKeepDimsAndNoAxis(t *testing.T) {
