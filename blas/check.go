@@ -57,7 +57,8 @@ func checkOperand(name byte, v *cuda.View) error {
 	if v.Strides == nil {
 		v.Strides = layout.Contiguous(v.Shape).Strides
 	}
-	class, problem := errs.Value, ""
+	var problem string
+	class := errs.Value
 	switch {
 	case !Accepts(v.Shape, v.Strides):
 		problem = "is not laid out in separate, contiguous rows or columns; copy it first"
