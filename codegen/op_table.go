@@ -69,9 +69,9 @@ var arithmeticOps = []row{
 	{"minimum", "Minimum", binaryRule, 1, "returns the lesser of e and y, or NaN if either is NaN.",
 		text{"b": "x & y", "iuf": "gonda::minimum(x, y)", "c": "min(x, y)"}},
 	{"fmax", "FMax", binaryRule, 1, "returns the greater of e and y, or NaN only if both are NaN.",
-		text{"biuc": "x >= y || y != y ? x : y", "f": "fmax(x, y)"}},
+		text{"biu": "gonda::maximum(x, y)", "f": "fmax(x, y)", "c": "x >= y || y != y ? x : y"}},
 	{"fmin", "FMin", binaryRule, 1, "returns the lesser of e and y, or NaN only if both are NaN.",
-		text{"biuc": "x <= y || y != y ? x : y", "f": "fmin(x, y)"}},
+		text{"biu": "gonda::minimum(x, y)", "f": "fmin(x, y)", "c": "x <= y || y != y ? x : y"}},
 	{"clip", "Clip", rule{signature: "T x, T low, T high -> T z"}, 2, "",
 		text{"biuf": "gonda::minimum(gonda::maximum(x, low), high)", "c": "min(max(x, low), high)"}},
 

@@ -20,17 +20,19 @@ type argument struct {
 	weak  bool
 }
 
-func argumentOf(operand any) argument {
+// set fills a in place, which is measurably quicker than returning one.
+func (a *argument) set(operand any) {
 	switch operand.(type) {
 	case Expr, *Array:
 	default:
-		if value, ok := dtype.ScalarOf(operand); ok {
-			return argument{value: value, weak: true}
+		if a.value, a.weak = dtype.ScalarOf(operand); a.weak {
+			return
 		}
 	}
-	a := argument{node: exprOf(operand).node()}
-	a.value, a.weak = a.node.Weak()
-	return a
+	a.node = exprOf(operand).node()
+	if value, weak := a.node.Weak(); weak {
+		a.value, a.weak = value, true
+	}
 }
 
 // as returns the operand's node in dtype d. It fails for a scalar that does not fit.
@@ -85,7 +87,7 @@ func bind(op *codegen.Op, operands []any, nodes *[maxOperands]*plan.Node) (fn *c
 	)
 	args := storage[:len(operands)]
 	for i, operand := range operands {
-		if args[i] = argumentOf(operand); args[i].weak {
+		if args[i].set(operand); args[i].weak {
 			continue
 		}
 		if args[i].node.Err() != nil {

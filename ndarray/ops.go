@@ -37,7 +37,9 @@ func (e Expr) AsType(d DType) Expr {
 // Integers have no negative powers. Such a Go number is [ErrValue]; such an element of an array
 // gives the true power rounded toward zero.
 func (e Expr) Pow(y any) Expr {
-	base, exponent := argumentOf(e), argumentOf(y)
+	var base, exponent argument
+	base.set(e)
+	exponent.set(y)
 	if e.Err() != nil || !exponent.weak {
 		return apply(opPow, e, y)
 	}
@@ -83,7 +85,9 @@ func (e Expr) isLimit(limit any, side float64) bool {
 	if limit == nil {
 		return false
 	}
-	a, d := argumentOf(limit), e.DType()
+	var a argument
+	a.set(limit)
+	d := e.DType()
 	return !a.weak || !d.IsInteger() || !a.value.Source.IsInteger() || a.value.Float()*side < 0 || fits(a.value, d)
 }
 
