@@ -14,7 +14,9 @@ import (
 type adapter func(c *call) any
 
 // topics holds a table of adapters for each part of the API. Most elementwise ops need none.
-var topics = []map[string]adapter{generalOps, creationOps, viewOps, rearrangingOps, reductionOps, elementwiseOps}
+var topics = []map[string]adapter{
+	generalOps, creationOps, viewOps, rearrangingOps, reductionOps, elementwiseOps, indexingOps, sortingOps, productOps, linalgOps,
+}
 
 func adapterFor(op string) adapter {
 	for _, table := range topics {

@@ -1,0 +1,3 @@
+package conform
+
+var linalgOps = map[string]adapter{}

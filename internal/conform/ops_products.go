@@ -1,0 +1,3 @@
+package conform
+
+var productOps = map[string]adapter{}
