@@ -26,6 +26,7 @@ var layers = [][]string{
 	{"internal/conform"},
 	{"ndarray/linalg", "ndarray/fft", "ndarray/random", "ndarray/npy", "ndarray/arrow", "ndarray/nccl"},
 	{"ndarray"},
+	{"internal/bridge"},
 	{"internal/plan"},
 	{"blas", "reduction", "internal/sort"},
 	{"elementwise"},
