@@ -3,7 +3,9 @@
 package host
 
 import (
+	"sync"
 	"testing"
+	"time"
 	"unsafe"
 
 	"github.com/stretchr/testify/require"
@@ -45,7 +47,9 @@ func (r *rig) newEvent() driver.Event {
 func (r *rig) hold(s driver.Stream) (release func()) {
 	gate := make(chan struct{})
 	require.NoError(r, s.Callback(func(error) { <-gate }))
-	return func() { close(gate) }
+	release = sync.OnceFunc(func() { close(gate) })
+	r.Cleanup(release)
+	return release
 }
 
 // array returns device memory, which on this driver a test can read and write in place.
@@ -100,4 +104,9 @@ func (r *rig) run(f driver.Function, config *driver.LaunchConfig, args ...driver
 	r.Helper()
 	require.NoError(r, r.stream.Launch(f, config, words(args...)))
 	require.NoError(r, r.stream.Synchronize())
+}
+
+func eventually(t *testing.T, condition func() bool) {
+	t.Helper()
+	require.Eventually(t, condition, time.Minute, time.Millisecond)
 }

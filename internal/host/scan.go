@@ -136,7 +136,7 @@ func variableNames(words []string) []string {
 	for i := 1; i < len(words); i++ {
 		word, previous := words[i], words[i-1]
 		switch {
-		case word == "<":
+		case word == "<" && isIdentifier(previous):
 			angles++
 		case word == ">" && angles > 0:
 			angles--

@@ -86,8 +86,8 @@ template <class T> __GONDA_INLINE T rounded(T x) {
 #endif
   return x;
 }
-// The volatile copies hold the operation between the two changes of mode.
-template <class R, class... T> R directed(int mode, R (*operation)(T...), volatile T... operands) {
+// The volatile copies hold the operation between the two changes of mode, and the call keeps all others out.
+template <class R, class... T> __attribute__((noinline)) R directed(int mode, R (*operation)(T...), volatile T... operands) {
   __gonda_set_rounding(mode);
   volatile R result = operation(operands...);
   __gonda_set_rounding(0);

@@ -2,12 +2,12 @@
 #define KERNEL(name) extern "C" __global__ void name(unsigned* finished)
 #define FINISH atomicAdd(finished, 1)
 
-const unsigned all = 0xffffffff;
+const unsigned full = 0xffffffff;
 
 unsigned rank() { return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z); }
 unsigned size() { return blockDim.x * blockDim.y * blockDim.z; }
 unsigned lanes_in_warp() { return min(32u, size() - rank() / 32 * 32); }
-unsigned first_lanes(unsigned n) { return n == 32 ? all : (1u << n) - 1; }
+unsigned first_lanes(unsigned n) { return n == 32 ? full : (1u << n) - 1; }
 
 template <class T> T reversed(T value) {
   __shared__ __align__(64) T slots[1024];
@@ -44,7 +44,7 @@ KERNEL(early_returns) {
       staying += rounds(r) > round;
       if (r / 32 == rank() / 32 && rounds(r) > round) neighbours |= 1u << r % 32;
     }
-    assert(__ballot_sync(all, 1) == neighbours);
+    assert(__ballot_sync(full, 1) == neighbours);
     assert(__syncthreads_count(1) == staying);
   }
 }
@@ -56,20 +56,20 @@ KERNEL(shuffles) {
   for (int width = 1; width <= 32; width *= 2) {
     const int first = lane / width * width;
     for (int n : {0, 1, 5, 16, 31}) {
-      assert(__shfl_sync(all, rank(), n, width) == base + first + n % width);
-      assert(__shfl_up_sync(all, 0.5 * lane, n, width) == 0.5 * (lane - n < first ? lane : lane - n));
-      assert(__shfl_down_sync(all, (long long)lane << 40, n, width) >> 40 == (lane + n < first + width ? lane + n : lane));
-      assert(__shfl_xor_sync(all, float(lane), n, width) == ((lane ^ n) < first + width ? lane ^ n : lane));
+      assert(__shfl_sync(full, rank(), n, width) == base + first + n % width);
+      assert(__shfl_up_sync(full, 0.5 * lane, n, width) == 0.5 * (lane - n < first ? lane : lane - n));
+      assert(__shfl_down_sync(full, (long long)lane << 40, n, width) >> 40 == (lane + n < first + width ? lane + n : lane));
+      assert(__shfl_xor_sync(full, float(lane), n, width) == ((lane ^ n) < first + width ? lane ^ n : lane));
     }
   }
-  assert(__shfl_sync(all, lane, lane - 1) == (lane + 31) % 32);
+  assert(__shfl_sync(full, lane, lane - 1) == (lane + 31) % 32);
   // The halves of a warp go their own ways, and meet again.
   if (lane % 2) {
     for (int i = 0; i < 3; i++) assert(__shfl_xor_sync(0xaaaaaaaa, lane + i, 2) == (lane ^ 2) + i);
   } else {
     assert(__shfl_sync(0x55555555, lane, 4) == 4);
   }
-  assert(__reduce_add_sync(all, lane) == 496 && __reduce_max_sync(all, -lane) == 0);
+  assert(__reduce_add_sync(full, lane) == 496 && __reduce_max_sync(full, -lane) == 0);
 }
 
 KERNEL(votes) {
