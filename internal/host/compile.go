@@ -98,7 +98,8 @@ func (b *build) withMacros(code string) string {
 // compileEntry needs one run of the compiler, which emits the kernel only inside the loop over threads.
 func (b *build) compileEntry() (*driver.Image, error) {
 	code := b.withMacros(passByReference(bindDynamicShared(b.Code), b.Entry))
-	return b.link(declarations(bindDynamicShared(b.visibleText())), "__GONDA_INLINE", code+exportTable(export{b.Entry, b.Entry, maxThreads}))
+	code += exportTable(export{b.Entry, b.Entry, launchBound(b.Code)})
+	return b.link(declarations(bindDynamicShared(b.visibleText())), "__GONDA_INLINE", code)
 }
 
 // compileProgram runs the preprocessor first, to learn which kernels and variables the source defines.

@@ -120,7 +120,7 @@ func TestAFaultLosesTheDevice(t *testing.T) {
 
 func TestLaunchRefusesWhatCUDAWould(t *testing.T) {
 	r := newRig(t)
-	k := r.function(r.module(`extern "C" __global__ void __launch_bounds__(512, 2) k(int* p) {}`), "k")
+	k := r.entry(`extern "C" __global__ void __launch_bounds__(512, 2) k(int* p) {}`)
 	with := func(change func(*driver.LaunchConfig)) error {
 		config := flat(1, 1)
 		change(config)
@@ -144,13 +144,11 @@ func TestLaunchRefusesWhatCUDAWould(t *testing.T) {
 	assert.ErrorIs(t, k.SetAttribute(driver.Registers, 1), errs.Value)
 	require.NoError(t, k.SetAttribute(driver.MaxDynamicSharedBytes, 100<<10))
 	assert.NoError(t, with(large))
-	for attribute, want := range map[driver.Attribute]int{driver.MaxThreadsPerBlock: 512, driver.MaxDynamicSharedBytes: 100 << 10} {
+	for attribute, want := range map[driver.Attribute]int{driver.MaxThreadsPerBlock: 512, driver.MaxDynamicSharedBytes: 100 << 10, driver.Registers: 0} {
 		got, err := k.Attribute(attribute)
 		require.NoError(t, err)
 		assert.Equal(t, want, got)
 	}
-	_, err := k.Attribute(driver.Registers)
-	assert.ErrorIs(t, err, errors.ErrUnsupported)
 }
 
 func TestLaunchCopiesItsArguments(t *testing.T) {

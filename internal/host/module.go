@@ -155,6 +155,7 @@ type function struct {
 
 func (f *function) Params() ([]driver.Param, error) { return slices.Clone(f.params), nil }
 
+// Attribute gives 0 for what describes GPU code: a kernel here takes no registers, nor any of the shared memory limit.
 func (f *function) Attribute(a driver.Attribute) (int, error) {
 	switch a {
 	case driver.MaxThreadsPerBlock:
@@ -164,7 +165,7 @@ func (f *function) Attribute(a driver.Attribute) (int, error) {
 	case driver.PreferredSharedCarveout:
 		return int(f.carveout.Load()), nil
 	}
-	return 0, unsupported("the kernel attributes that describe GPU code")
+	return 0, nil
 }
 
 func (f *function) SetAttribute(a driver.Attribute, value int) error {

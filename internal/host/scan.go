@@ -1,6 +1,7 @@
 package host
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -87,21 +88,15 @@ func skipToBody(tokens []string, i int) (open, end int) {
 
 func (s *sourceScanner) scanDeclaration(tokens []string, scope string, externC bool) {
 	var words []string // with each bracketed group reduced to its opening
-	threads := maxThreads
 	for i := 0; i < len(tokens); i = skipGroup(tokens, i) {
-		if tokens[i] == "__launch_bounds__" && i+3 < len(tokens) && strings.Contains(",)", tokens[i+3]) {
-			if bound, err := strconv.Atoi(tokens[i+2]); err == nil {
-				threads = min(threads, bound)
-			}
-		}
 		if slices.Contains(attributeWords, tokens[i]) {
 			i++
 		} else {
 			words = append(words, tokens[i])
 		}
 	}
-	has := func(any ...string) bool {
-		return slices.ContainsFunc(words, func(w string) bool { return slices.Contains(any, w) })
+	has := func(wanted ...string) bool {
+		return slices.ContainsFunc(words, func(w string) bool { return slices.Contains(wanted, w) })
 	}
 	externC = (externC || has(`"C"`)) && !has(`"C++"`)
 	switch {
@@ -111,7 +106,7 @@ func (s *sourceScanner) scanDeclaration(tokens []string, scope string, externC b
 			name := words[open-1]
 			s.cLinkage[scope+name] = s.cLinkage[scope+name] || externC
 			if s.cLinkage[scope+name] && has("{") {
-				s.add(export{name, scope + name, threads})
+				s.add(export{name, scope + name, launchBound(strings.Join(tokens, " "))})
 			}
 		}
 	case has("__device__", "__constant__", "__managed__") && (externC || scope == "::"):
@@ -121,6 +116,18 @@ func (s *sourceScanner) scanDeclaration(tokens []string, scope string, externC b
 			}
 		}
 	}
+}
+
+var literalLaunchBound = regexp.MustCompile(`__launch_bounds__\s*\(\s*([1-9]\d{0,3})\s*[,)]`)
+
+// launchBound returns the most threads that a kernel's blocks may have. It understands only a plain number.
+func launchBound(kernel string) int {
+	match := literalLaunchBound.FindStringSubmatch(kernel)
+	if match == nil {
+		return maxThreads
+	}
+	bound, _ := strconv.Atoi(match[1])
+	return min(bound, maxThreads)
 }
 
 func (s *sourceScanner) add(e export) {

@@ -17,7 +17,7 @@ import (
 )
 
 // formatVersion must change whenever this package turns the same source, shim and flags into another module.
-const formatVersion = 1
+const formatVersion = 2
 
 const compilerCure = "install g++ or clang++ (apt install g++, dnf install gcc-c++ or xcode-select --install), or set CXX to one"
 
