@@ -22,6 +22,10 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # The package's name is the prefix: errs.Shape.
+      - path: internal/errs/
+        text: ST1012
 
 issues:
   max-issues-per-linter: 0
