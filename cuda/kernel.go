@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -24,7 +25,7 @@ type Kernel struct {
 	raising       sync.Mutex
 }
 
-// KernelAttributes are the facts of a compiled kernel.
+// KernelAttributes are the facts of a compiled kernel. Those that describe GPU code are zero on the CPU.
 type KernelAttributes struct {
 	// MaxThreadsPerBlock is lower than the device's where registers or __launch_bounds__ make it so.
 	MaxThreadsPerBlock int
@@ -101,7 +102,7 @@ func (k *Kernel) Attributes() (a KernelAttributes, err error) {
 			driver.BinaryVersion:           &a.BinaryVersion,
 			driver.CacheModeCA:             &cacheMode,
 		} {
-			if *field, err = f.Attribute(attribute); err != nil {
+			if *field, err = f.Attribute(attribute); err != nil && !errors.Is(err, errors.ErrUnsupported) {
 				return err
 			}
 		}

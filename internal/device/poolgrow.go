@@ -8,8 +8,9 @@ import (
 	"github.com/gonda/gonda/internal/errs"
 )
 
-// reliefRounds bounds the attempts under pressure, while other goroutines refill the cache.
-const reliefRounds = 4
+// Under pressure a pool empties its own cache, then all caches, and then collects. The last rounds
+// are for when other goroutines have refilled the caches meanwhile.
+const collectingRound, reliefRounds = 2, 5
 
 // obtain finds a block where the stream has none on its own shelf, by ever dearer means.
 func (p *Pool) obtain(owner *timeline, size int) (*lease, error) {
@@ -42,13 +43,17 @@ func (p *Pool) obtain(owner *timeline, size int) (*lease, error) {
 	p.relief.Lock()
 	defer p.relief.Unlock()
 	for round := range reliefRounds {
-		if round == 1 {
+		if round == collectingRound {
 			p.collect()
 		}
 		if l := p.takeAny(owner, size); l != nil {
 			return l, nil
 		}
-		p.trim()
+		if round == 0 {
+			p.trim()
+		} else {
+			p.device.trimPools(p.space)
+		}
 		for _, length := range []int{rounded, exact} {
 			if l, err := p.grow(owner, length); !errors.Is(err, errs.OutOfMemory) {
 				return l, err
@@ -82,9 +87,6 @@ func (p *Pool) grow(owner *timeline, size int) (*lease, error) {
 		return nil, errs.OutOfMemory
 	}
 	b, err := p.newBlock(size)
-	if errors.Is(err, errs.OutOfMemory) && p.device.trimPools(p.space) {
-		b, err = p.newBlock(size)
-	}
 
 	p.mu.Lock()
 	defer p.mu.Unlock()

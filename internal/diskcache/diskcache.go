@@ -108,7 +108,9 @@ func (c *Cache) Put(key Key, data []byte) error {
 		return err
 	}
 	return c.within(func(root *os.Root) error {
-		_ = root.Remove(key.file()) // A bad entry would pass its permissions on.
+		if info, err := root.Stat(key.file()); err == nil && !private(info) {
+			_ = root.Remove(key.file()) // It would pass its permissions on.
+		}
 		err := atomic.WriteFile(filepath.Join(c.dir, key.file()), bytes.NewReader(content))
 
 		c.mu.Lock()

@@ -1,0 +1,107 @@
+package device
+
+import (
+	"runtime"
+	"slices"
+	"testing"
+	"weak"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/gonda/gonda/internal/driver"
+	"github.com/gonda/gonda/internal/layout"
+)
+
+func loggedMemory() *Memory { return &Memory{block: newBlock("memory", 0, 256), size: 256} }
+
+func TestWrittenSinceAgainstAMapOfBytes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		region := func() (layout.Region, []int) {
+			offset, count, stride := rapid.IntRange(0, 99).Draw(t, "offset"), rapid.IntRange(0, 4).Draw(t, "count"), rapid.IntRange(1, 9).Draw(t, "stride")
+			var bytes []int
+			for i := range count {
+				bytes = append(bytes, offset+i*stride)
+			}
+			return layout.Region{Layout: layout.Layout{Shape: []int{count}, Strides: []int{stride}, Offset: offset}, ItemSize: 1}, bytes
+		}
+		m := loggedMemory()
+		stamps := []Stamp{m.Stamp()}
+		var lastWrite [256]int
+		for range 20 {
+			written, bytes := region()
+			m.block.log.append(&written)
+			for _, at := range bytes {
+				lastWrite[at] = len(stamps)
+			}
+			stamps = append(stamps, m.Stamp())
+
+			since := rapid.IntRange(0, len(stamps)-1).Draw(t, "since")
+			read, bytes := region()
+			want := slices.ContainsFunc(bytes, func(at int) bool { return lastWrite[at] > since })
+			require.Equal(t, want, m.WrittenSince(stamps[since], read))
+		}
+	})
+}
+
+func TestALongWalkIsRememberedAndGoesOn(t *testing.T) {
+	m, first, second := loggedMemory(), layout.Bytes(0, 8), layout.Bytes(8, 8)
+	stamp := m.Stamp()
+	for range longWalk {
+		m.block.log.append(&second)
+	}
+	assert.False(t, m.WrittenSince(stamp, first))
+	assert.Same(t, m.Stamp().entry, stamp.entry.checked.Load().upTo)
+	assert.True(t, m.WrittenSince(stamp, second))
+	m.block.log.append(&first)
+	assert.True(t, m.WrittenSince(stamp, first))
+}
+
+func TestAnOldStampPinsABoundedLog(t *testing.T) {
+	m, read, written := loggedMemory(), layout.Bytes(0, 8), layout.Bytes(8, 8)
+	write := func(times int) {
+		for range times {
+			m.block.log.append(&written)
+		}
+	}
+	// The lengths skip the bulk of a million writes, in whole batches.
+	write(logBatch - 1)
+	old := m.Stamp()
+	m.block.log.length = logReach - logBatch
+	write(2 * logBatch)
+	beyondTheCut := weak.Make(m.Stamp().entry)
+	write(logBatch)
+	young := m.Stamp()
+	m.block.log.length = 2*logReach - logBatch
+	write(2 * logBatch)
+
+	assert.True(t, m.WrittenSince(old, read))
+	assert.False(t, m.WrittenSince(young, read))
+	runtime.GC()
+	assert.Nil(t, beyondTheCut.Value())
+	runtime.KeepAlive(old)
+}
+
+func TestWhatIsLogged(t *testing.T) {
+	s := newRig(t).Stream()
+	m := alloc(t, s, 16)
+	head, tail := layout.Bytes(0, 8), layout.Bytes(8, 8)
+	stamp := m.Stamp()
+	require.NoError(t, s.Submit([]Access{{m, Init, head}, {m, Read, head}}, func(driver.Stream) error { return nil }))
+	assert.Equal(t, stamp, m.Stamp())
+	require.NoError(t, s.Upload(m, 8, make([]byte, 8)))
+	assert.False(t, m.WrittenSince(stamp, head))
+	assert.True(t, m.WrittenSince(stamp, tail))
+
+	g, err := s.Capture(driver.GraphOptions{}, func(capture *Stream) error { return capture.Memset(m, 0, 1, 8) })
+	require.NoError(t, err)
+	stamp = m.Stamp()
+	require.NoError(t, g.Launch(s))
+	assert.True(t, m.WrittenSince(stamp, head))
+	assert.False(t, m.WrittenSince(stamp, tail))
+	g.Close()
+
+	m.Free()
+	assert.False(t, m.WrittenSince(stamp, head), "freed memory is reported as freed, not as written")
+}
