@@ -7,6 +7,7 @@
 // Work is queued and runs later. Each call declares the memory it reads and writes, so work on
 // different streams is ordered without events, and memory may be freed while work on it is queued.
 //
-// Everything may be used from any goroutine. Every resource can be closed twice, gives ErrFreed when
-// it is used afterwards, and is closed by the collector if it is forgotten.
+// Everything may be used from any goroutine. Every resource can be closed twice, and but for pools
+// and devices is closed by the collector if it is forgotten. Using one afterwards gives ErrFreed, except
+// that a closed stream passes its work on to the device's own.
 package cuda

@@ -31,7 +31,7 @@ func (g *Graph) resolve() (*device.Graph, error) {
 // Kernels, library calls, copies, fills, uploads and allocations can be captured; scalars and uploaded
 // bytes are fixed as they were. Waits, reads on the host, events and callbacks fail with ErrCapture
 // and change nothing. Memory and arrays made on the private stream are filled by each launch, and
-// belong to s afterwards; if the capture fails they are freed.
+// belong to s afterwards, as does work that still names that stream. If the capture fails they are freed.
 func (s *Stream) Capture(options GraphOptions, work func(capture *Stream) error) (*Graph, error) {
 	if work == nil {
 		return nil, unmade("function")

@@ -111,7 +111,7 @@ func TestWhatCannotBeCaptured(t *testing.T) {
 		}
 		return zero(c)
 	})
-	assert.ErrorIs(t, zero(escaped), cuda.ErrFreed)
+	assert.Same(t, s, must(escaped.Alloc(4))(t).Stream())
 	require.NoError(t, g.Launch(s))
 	assert.Equal(t, []int32{0}, read[int32](t, s, m))
 }

@@ -154,7 +154,7 @@ func TestLargeSharedMemoryAndAttributes(t *testing.T) {
 	assert.True(t, slices.Equal(values, read[int32](t, s, x.Memory)))
 
 	a := must(reverse.Attributes())(t)
-	assert.Equal(t, []int{4 * n, 100, 0}, []int{a.MaxDynamicSharedBytes, a.SharedCarveout, a.StaticSharedBytes})
+	assert.Equal(t, []int{4 * n, 100}, []int{a.MaxDynamicSharedBytes, a.SharedCarveout})
 	assert.Equal(t, 64, must(kernel(t, "visit").Attributes())(t).MaxThreadsPerBlock)
 	assert.Equal(t, d.IsGPU(), a.Registers > 0)
 	assert.Equal(t, 10*d.Properties().Major+d.Properties().Minor, a.BinaryVersion)

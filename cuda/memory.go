@@ -28,7 +28,7 @@ func (s *Stream) Alloc(size int) (*Memory, error) {
 }
 
 // AllocPinned returns size uninitialised bytes of page-locked host memory from the device's pinned
-// allocator. Copies to and from it never block, kernels can use it, and PinnedSlice shows it to Go.
+// allocator. Copies between it and the device do not block, kernels can use it, and PinnedSlice shows it to Go.
 func (s *Stream) AllocPinned(size int) (*Memory, error) {
 	return wrapMemory(get(s, func(s *device.Stream) (*device.Memory, error) {
 		return s.Device().Allocator(device.Pinned).Alloc(s, size)

@@ -2,7 +2,7 @@
 // Every name has a prefix, since the user's macros are still defined.
 namespace gonda_probe {
 typedef unsigned long long gonda_word;
-template <gonda_word gonda_v> struct gonda_is { static constexpr gonda_word gonda_value = gonda_v; };
+template <gonda_word gonda_v> struct gonda_is { enum : gonda_word { gonda_value = gonda_v }; };
 template <class gonda_t> gonda_t& gonda_any();
 
 // A number is NumPy's letter for its kind, and its size from bit 8. Anything else is 0.
@@ -46,6 +46,7 @@ template <class gonda_t, class = void> struct gonda_target : gonda_is<0> {};
 template <class gonda_t>
 struct gonda_target<gonda_t, decltype(void(sizeof(gonda_t)))>
     : gonda_is<gonda_datum<gonda_t>::gonda_value | gonda_word(alignof(gonda_t)) << 32> {};
+template <> struct gonda_target<void> : gonda_is<0> {};
 
 template <class gonda_t> struct gonda_parameter : gonda_datum<gonda_t> {};
 template <class gonda_t> struct gonda_parameter<gonda_t*> : gonda_is<gonda_target<gonda_t>::gonda_value | 1 << 17> {};
@@ -53,11 +54,12 @@ template <class gonda_t> struct gonda_parameter<const gonda_t*> : gonda_is<gonda
 template <class gonda_t> struct gonda_parameter<volatile gonda_t*> : gonda_parameter<gonda_t*> {};
 template <class gonda_t> struct gonda_parameter<const volatile gonda_t*> : gonda_parameter<const gonda_t*> {};
 
-// The first word says whether the rest describe a kernel.
-template <class gonda_f> struct gonda_table { gonda_word gonda_words[1] = {0}; };
-template <class... gonda_t> struct gonda_table<void (*)(gonda_t...)> {
-  gonda_word gonda_words[1 + sizeof...(gonda_t)] = {1, gonda_parameter<gonda_t>::gonda_value...};
-};
+// The first word says whether the rest describe a kernel. Overloading tells a kernel from a variable,
+// from an absent name, and from a built-in function of the same name.
+template <gonda_word... gonda_v> struct gonda_table { gonda_word gonda_words[sizeof...(gonda_v)] = {gonda_v...}; };
+template <class... gonda_t> gonda_table<1, gonda_parameter<gonda_t>::gonda_value...> gonda_describe(void (*)(gonda_t...));
+gonda_table<0> gonda_describe(const volatile void*);
+gonda_table<0> gonda_describe(int (*)());
 }  // namespace gonda_probe
 
 // A name that was only a guess is declared here, where the user's own declaration hides it.

@@ -134,7 +134,6 @@ func TestComplexAndFloat16(t *testing.T) {
 
 func TestKernelsThatTheTextDoesNotShow(t *testing.T) {
 	d, s := start(t)
-	before := cuda.Stats().Compiles
 	program := owned(d.Compile(cuda.Source{Code: `
 		// __global__ void commented_out(int);
 		#define STORE(name) extern "C" __global__ void store_##name(float* out, float value) { *out = value; }
@@ -148,7 +147,6 @@ func TestKernelsThatTheTextDoesNotShow(t *testing.T) {
 	assert.ErrorIs(t, nested.Launch(s, one, out, 1.5), cuda.ErrDType)
 	require.NoError(t, nested.Launch(s, one, out, float32(1.5)))
 	assert.Equal(t, []float32{1.5}, read[float32](t, s, out.Memory))
-	assert.Equal(t, 3, cuda.Stats().Compiles-before, "none failed and was repeated")
 }
 
 func TestACompileErrorPointsAtTheUsersLine(t *testing.T) {

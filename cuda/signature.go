@@ -66,7 +66,7 @@ func withProbes(source driver.Source, names []string) *driver.Source {
 		if identifier.MatchString(name) {
 			fmt.Fprintf(&code, "namespace gonda_absent { int %s(); }\n", name)
 		}
-		fmt.Fprintf(&code, "__device__ gonda_probe::gonda_table<decltype(&::%s)> %s = {};\n", name, probeTable(i))
+		fmt.Fprintf(&code, "typedef decltype(gonda_probe::gonda_describe(&::%s)) %s_t;\n__device__ %[2]s_t %[2]s = {};\n", name, probeTable(i))
 	}
 	source.Code = code.String()
 	return &source

@@ -30,7 +30,7 @@ func (s *Stream) resolve() (*device.Stream, error) {
 	if !(*device.Stream)(s).Valid() {
 		return nil, unmade("stream")
 	}
-	return (*device.Stream)(s), nil
+	return (*device.Stream)(s).Current(), nil
 }
 
 // NewStream makes a stream.
@@ -115,8 +115,8 @@ func (s *Stream) Callback(f func(error)) error {
 	return do(s, func(s *device.Stream) error { return s.Callback(f) })
 }
 
-// Close waits for the queued work and releases the stream. Its memory and arrays stay usable, and
-// belong to the device's own stream from then on.
+// Close waits for the queued work and releases the stream. Its memory and arrays stay usable: they,
+// and any work that still names s, go to the device's own stream from then on.
 func (s *Stream) Close() error {
 	if !(*device.Stream)(s).Valid() {
 		return nil

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gonda/gonda/cuda"
+	"github.com/gonda/gonda/ndarray"
 )
 
 func TestStreamsAreOrderedByTheMemoryTheyShare(t *testing.T) {
@@ -162,11 +163,12 @@ func TestHandlesForOtherLibraries(t *testing.T) {
 func TestMemoryOutlivesItsStream(t *testing.T) {
 	d, s := start(t)
 	delay(t, s)
-	m := buffer(t, s, int32(3)).Memory
+	m, array := buffer(t, s, int32(3)).Memory, must(ndarray.FromSliceOn(s, []int32{3}, 1))(t)
+	defer array.Free()
 	require.NoError(t, s.Close())
-	assert.ErrorIs(t, s.Memset(m.At(0), 0, 4), cuda.ErrFreed)
 	assert.Same(t, d.Stream(), m.Stream())
-	assert.Equal(t, []int32{3}, read[int32](t, m.Stream(), m))
+	assert.Equal(t, []int32{3}, read[int32](t, s, m))
+	assert.Equal(t, []int32{4}, must(ndarray.ToSlice[int32](array.Add(1)))(t))
 }
 
 type sharedHandles struct {

@@ -34,6 +34,7 @@ func (d *Device) SetAllocator(space Space, a Allocator) { d.allocators[space].St
 
 // Alloc returns size bytes from the device's current allocator. They belong to s.
 func (s *Stream) Alloc(size int) (*Memory, error) {
+	s = s.Current()
 	if s.Capturing() {
 		if m := s.capture.recycle(s, size); m != nil {
 			return m, nil

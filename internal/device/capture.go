@@ -126,7 +126,6 @@ func (r *recording) capture(s *Stream, work func(*Stream) error) (err error) {
 	defer func() {
 		s.line.seal()
 		r.takeOver(s.capture)
-		s.freeCounters()
 		graph, failure := s.line.drv.EndCapture()
 		if failure == nil {
 			r.graph = graph

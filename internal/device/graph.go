@@ -53,7 +53,7 @@ func (g *Graph) take(r *recording) {
 func (g *Graph) Valid() bool { return g != nil && g.handle != nil }
 
 // Stream returns the stream that the capture was started from, or its heir.
-func (g *Graph) Stream() *Stream { return g.stream.current() }
+func (g *Graph) Stream() *Stream { return g.stream.Current() }
 
 // Launch queues the graph's work on s, ordered and logged like any other.
 func (g *Graph) Launch(s *Stream) error {

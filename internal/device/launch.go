@@ -10,6 +10,7 @@ import (
 // kernel after conflicting work on other streams, and logs the writes. It keeps neither uses nor
 // args, but does keep the slices of written Regions.
 func (s *Stream) Launch(k *Kernel, config *driver.LaunchConfig, args []byte, uses []Access) error {
+	s = s.Current()
 	return s.run(k.name, uses, k.module.handle, strict, func(drv driver.Stream) error {
 		// The copies let the caller's arguments stay on its stack.
 		t := s.line
@@ -23,6 +24,7 @@ func (s *Stream) Launch(k *Kernel, config *driver.LaunchConfig, args []byte, use
 
 // Submit is Launch for a library call. work has the stream's turn, so it must not queue anything through s.
 func (s *Stream) Submit(uses []Access, work func(driver.Stream) error) error {
+	s = s.Current()
 	return s.run("(library call)", uses, nil, strict, work)
 }
 

@@ -133,7 +133,7 @@ func (m *Memory) Ptr() driver.Ptr { return m.block.ptr }
 func (m *Memory) Size() int { return m.size }
 
 // Stream returns the stream that the memory belongs to. That changes when the stream closes or its capture ends.
-func (m *Memory) Stream() *Stream { return m.stream.current() }
+func (m *Memory) Stream() *Stream { return m.stream.Current() }
 
 // Pinned reports whether the bytes lie in page-locked host memory.
 func (m *Memory) Pinned() bool { return m.block.host != nil }

@@ -225,6 +225,9 @@ func (p *Pool) FreeAllBlocks() {
 	p.relief.Lock()
 	defer p.relief.Unlock()
 	p.trim()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.pace.live = min(p.pace.live, p.stats.InUse) // Growth counts from here.
 }
 
 // Close frees the cached blocks now, and each other one when its Memory goes.

@@ -133,7 +133,6 @@ func (p *Pool) trim() bool {
 		}
 		p.shelves[class] = nil
 	}
-	p.pace.live = min(p.pace.live, p.stats.InUse)
 	p.mu.Unlock()
 	for _, b := range cached {
 		p.destroy(b)

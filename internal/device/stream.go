@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"runtime"
-	"sync"
-	"sync/atomic"
 
 	"github.com/gonda/gonda/internal/driver"
 	"github.com/gonda/gonda/internal/errs"
@@ -23,9 +21,6 @@ type Stream struct {
 	priority int
 	// capture is set on a stream that records work instead of running it.
 	capture *capture
-
-	counters     atomic.Pointer[Memory]
-	makeCounters sync.Mutex
 }
 
 // NewStream makes a stream. Lower priorities run first.
@@ -71,8 +66,6 @@ func (s *Stream) open() error {
 	switch {
 	case !s.line.closed.Load():
 		return nil
-	case s.capture != nil:
-		return errs.New(errs.Freed, "the capture stream is used after its capture ended")
 	case s.device.users.closed():
 		return errs.New(errs.Freed, "device %v was closed", s.device)
 	}
@@ -89,6 +82,7 @@ func (s *Stream) Running(action string) error {
 
 // Synchronize waits for the work queued so far.
 func (s *Stream) Synchronize() error {
+	s = s.Current()
 	if err := s.Running("waiting for the stream"); err != nil {
 		return err
 	}
@@ -154,38 +148,33 @@ const CounterCount = 4096
 // Counters returns the stream's own zeroed uint32s. Split reductions use them and leave them zero;
 // callers list the Memory in their uses with Mode Init.
 func (s *Stream) Counters() (*Memory, error) {
-	if m := s.counters.Load(); m != nil {
+	s = s.Current()
+	if m := s.line.counters.Load(); m != nil {
 		return m, nil
 	}
-	s.makeCounters.Lock()
-	defer s.makeCounters.Unlock()
-	if m := s.counters.Load(); m != nil {
-		return m, nil
-	}
-	// A graph's counters are zeroed once, outside the graph.
-	running := s.running()
-	m, err := s.device.scratch[Global].Alloc(running, 4*CounterCount)
+	// They belong to the device's stream, since a timeline must not keep its own Stream alive.
+	m, err := s.device.scratch[Global].Alloc(s.device.stream, 4*CounterCount)
 	if err != nil {
 		return nil, err
 	}
-	if err := running.Memset(m, 0, 0, m.size); err != nil {
+	// A graph's counters are zeroed once, outside the graph.
+	if err = s.running().Memset(m, 0, 0, m.size); err != nil || !s.line.counters.CompareAndSwap(nil, m) {
 		m.Free()
-		return nil, err
 	}
-	s.counters.Store(m)
-	return m, nil
+	return s.line.counters.Load(), err
 }
 
 // running returns s or, if s captures, the stream that the capture was started from.
 func (s *Stream) running() *Stream {
 	if s.capture != nil {
-		return s.heir.current()
+		return s.heir.Current()
 	}
 	return s
 }
 
-// current returns s or, once that is closed, the stream that took its memory over.
-func (s *Stream) current() *Stream {
+// Current returns s or, once that is closed, the stream that took its memory over.
+// The calls that arrays need go there too, so an array may remember its stream.
+func (s *Stream) Current() *Stream {
 	for s.line.closed.Load() && s.heir != nil {
 		s = s.heir
 	}
@@ -200,12 +189,5 @@ func (s *Stream) Close() error {
 	if s.heir == nil {
 		return errs.New(errs.Value, "the device's own stream and the null stream close only with the device")
 	}
-	defer s.freeCounters()
 	return s.line.close()
-}
-
-func (s *Stream) freeCounters() {
-	if m := s.counters.Load(); m != nil {
-		m.Free()
-	}
 }

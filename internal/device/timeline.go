@@ -20,8 +20,9 @@ type timeline struct {
 	// marker is recorded whenever another stream must wait for this one.
 	marker driver.Event
 	// users keeps drv and marker alive for those who do not have the turn.
-	users  refs
-	closed atomic.Bool
+	users    refs
+	closed   atomic.Bool
+	counters atomic.Pointer[Memory]
 
 	// turn is held from the numbering of a piece of work until it is queued.
 	turn   sync.Mutex
@@ -147,8 +148,11 @@ func (t *timeline) close() error {
 	return err
 }
 
-// discard gives the driver's stream up.
+// discard gives the driver's stream and the counters up.
 func (t *timeline) discard() {
+	if m := t.counters.Load(); m != nil {
+		m.Free()
+	}
 	if t.users.close() {
 		t.destroy()
 	}

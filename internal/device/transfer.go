@@ -46,6 +46,7 @@ func (s *Stream) copying(size int, uses []Access, spared leniency, work func(dri
 // Upload queues a copy of src, which may be reused on return. It waits for the stream only when
 // many megabytes are already on their way. A graph keeps the bytes as they were during the capture.
 func (s *Stream) Upload(dst *Memory, offset int, src []byte) error {
+	s = s.Current()
 	if err := dst.CheckRange(offset, len(src)); err != nil {
 		return err
 	}
@@ -113,6 +114,7 @@ func (s *Stream) stage(src []byte) (*Memory, error) {
 
 // Download fills dst, after the work queued so far.
 func (s *Stream) Download(dst []byte, src *Memory, offset int) error {
+	s = s.Current()
 	if err := src.CheckRange(offset, len(dst)); err != nil {
 		return err
 	}
@@ -187,6 +189,7 @@ func (s *Stream) inPieces(m *Memory, total int, move func(c *chunk, from, size i
 // Copy queues a copy between any two memories of one driver: pinned, on the stream's device, or one
 // of them on another device.
 func (s *Stream) Copy(dst *Memory, dstOffset int, src *Memory, srcOffset, size int) error {
+	s = s.Current()
 	if err := dst.CheckRange(dstOffset, size); err != nil {
 		return err
 	}
@@ -207,6 +210,7 @@ func (s *Stream) Copy(dst *Memory, dstOffset int, src *Memory, srcOffset, size i
 
 // Memset queues the filling of size bytes with value.
 func (s *Stream) Memset(dst *Memory, offset int, value byte, size int) error {
+	s = s.Current()
 	if err := dst.CheckRange(offset, size); err != nil {
 		return err
 	}
