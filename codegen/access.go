@@ -137,8 +137,15 @@ func (e *emitter) stage(s *scope, v *Value) string {
 
 func (e *emitter) store(s *scope, v *Value) {
 	ds, element := e.dims.over(v.Axes), e.value(s, v.Args[0])
-	r, packed := e.findRun(v)
+	var r run
+	packed := false
+	if v.Combine == Overwrite && len(v.Args) == 1 {
+		r, packed = e.findRun(v)
+	}
 	live := e.rows.live(r.name)
+	for _, condition := range v.Args[1:] {
+		live = append(live, e.value(s, condition))
+	}
 	row, _, lane, _ := e.thread()
 	if len(e.rows.Axes) == 0 {
 		live = append(live, row+" == 0")
@@ -150,7 +157,8 @@ func (e *emitter) store(s *scope, v *Value) {
 	}
 	position := e.position(s, v, r.name)
 	if !packed {
-		s.each(ds, "%s%s[%s] = %s;", guard(live), e.pointer(v), position, element)
+		statement := [...]string{Overwrite: "%s[%s] = %s;", Accumulate: "gonda::accumulate(%s[%s], %s);", KeepGreatest: "gonda::keep_greatest(%s[%s], %s);"}
+		s.each(ds, "%s"+statement[v.Combine], guard(live), e.storeTarget(v), position, element)
 		return
 	}
 	outer := ds.without(r.name)
@@ -158,6 +166,20 @@ func (e *emitter) store(s *scope, v *Value) {
 	s.each(ds, "%s = %s;", s.declare(v.DType.CName(), name, append(slices.Clip(outer), r.dim)), element)
 	s.each(outer, "%sgonda::Pack<%s, %d, %d>::store(%s + (%s), %s, %s);",
 		guard(live), v.DType.CName(), r.size, r.alignment, e.pointer(v), position, name+outer.subscripts(), r.length)
+}
+
+// storeTarget returns the array that a store writes, which is the block's own if it has bins.
+func (e *emitter) storeTarget(v *Value) string {
+	if v.Bins == 0 {
+		return e.pointer(v)
+	}
+	e.top.once("__shared__ gonda::Bins<%s, %d> _bins;", v.DType.CName(), BinBytes)
+	e.top.once("_bins.clear(%s);", e.binCount(v))
+	return "_bins"
+}
+
+func (e *emitter) binCount(v *Value) string {
+	return e.once("bins", func() string { return e.arguments.integer(e.index, v.Bins) })
 }
 
 // raw passes a CArray: a pointer, the size, the shape, and the strides in bytes.

@@ -21,6 +21,8 @@ type Program struct {
 	Patches   []Patch
 	// ScratchBytes is the size of the memory that a Scratch patch points into.
 	ScratchBytes int
+	// ZeroScratch says that it must be cleared first.
+	ZeroScratch bool
 }
 
 // Patch is an argument that is known only at launch.

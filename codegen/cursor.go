@@ -38,14 +38,6 @@ func (c *cursor) perChunk() dims {
 	return dims{c.chunk}.filter(func(d dim) bool { return d.size > 1 })
 }
 
-// chunkNumber is the C expression that counts a thread's chunks.
-func (c *cursor) chunkNumber() string {
-	if c.chunk.size > 1 {
-		return c.chunk.name
-	}
-	return "0"
-}
-
 // length is the C expression for the number of real elements in the current chunk.
 func (c *cursor) length() string {
 	if c.ragged {
@@ -112,7 +104,7 @@ func (e *emitter) place(s *scope, c *cursor, first, step, end string) {
 	ds := c.perChunk()
 	number := s.declare("_count", c.name+"number", ds)
 	live := s.declare("bool", c.name+"live", ds)
-	s.each(ds, "%s = %s + %s * %s;", number, first, c.chunkNumber(), step)
+	s.each(ds, "%s = %s + %s * %s;", number, first, c.chunk.number(), step)
 	s.each(ds, "%s = %s < %s;", live, number, end)
 	s.each(ds, "if (!%s) %s = %s - 1;", live, number, end)
 	for i, position := range slices.Backward(e.digits(c, number, c.counts(e.Kernel))) {
@@ -164,7 +156,7 @@ func (e *emitter) placeRows() {
 	case e.schedule.TileSide > 0:
 		e.placeTile()
 	case len(c.Axes) > 0:
-		first := fmt.Sprintf("(_count)blockIdx.x * %d * %s + %s", c.Unroll, rows, row)
+		first := fmt.Sprintf("(_count)%s * %d * %s + %s", e.block, c.Unroll, rows, row)
 		e.place(e.top, c, first, rows, e.arguments.integer(e.count, c.Chunks(e.Kernel)))
 	}
 }
@@ -178,7 +170,7 @@ func (e *emitter) placeTile() {
 	across := side / c.Vector
 	within := map[int]string{
 		c.inner():             fmt.Sprintf("threadIdx.x %% %d * %d", across, c.Vector),
-		c.Axes[len(c.Axes)-2]: fmt.Sprintf("threadIdx.x / %d + %s * %d", across, c.chunkNumber(), e.schedule.Rows/across),
+		c.Axes[len(c.Axes)-2]: fmt.Sprintf("threadIdx.x / %d + %s * %d", across, c.chunk.number(), e.schedule.Rows/across),
 	}
 	for i, origin := range slices.Backward(e.digits(c, "_tile", e.schedule.tileCounts(e.Kernel))) {
 		if within[c.Axes[i]] != "" {
@@ -216,7 +208,7 @@ func (e *emitter) placeLanes() {
 	case e.schedule.Splits > 1:
 		stride := e.schedule.Lanes * c.Unroll
 		share := e.arguments.integer(e.count, CeilDiv(CeilDiv(chunks, e.schedule.Splits), stride)*stride)
-		s.once("const _count _begin = blockIdx.y * %s, _end = gonda::at_most(_begin + %[1]s, %s);", share, end)
+		s.once("const _count _begin = %s * %s, _end = gonda::at_most(_begin + %[2]s, %s);", e.split, share, end)
 	default:
 		s.once("const _count _begin = 0, _end = %s;", end)
 	}
@@ -225,11 +217,18 @@ func (e *emitter) placeLanes() {
 func (e *emitter) openGroupLoop() *scope {
 	_, _, _, lanes := e.thread()
 	s := newScope(e.top, e.lanes.set())
-	e.place(s, e.lanes, "_first", lanes, "_end")
+	if e.scans {
+		e.placeInTile(s)
+	} else {
+		e.place(s, e.lanes, "_first", lanes, "_end")
+	}
 	return s
 }
 
 func (e *emitter) closeGroupLoop(s *scope) {
 	_, _, lane, lanes := e.thread()
+	if e.scans {
+		lane = "0" // all lanes take every turn, since they meet at barriers
+	}
 	s.closeLoop(1, fmt.Sprintf("for (_count _first = _begin + %s; _first < _end; _first += %d * %s)", lane, e.lanes.Unroll, lanes))
 }

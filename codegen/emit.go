@@ -21,7 +21,10 @@ type emitter struct {
 	index, count dtype.DType
 	// rows and lanes place a thread in the parallel axes and in the group.
 	rows, lanes *cursor
-	names       int
+	// block and split are the C expressions for the block's place along those two.
+	block, split string
+	scans        bool
+	names        int
 	// shared holds the arguments that several values use.
 	shared  map[any]string
 	scratch int
@@ -31,6 +34,7 @@ type emitter struct {
 // extent but those of unrolled axes, so one compiled kernel serves every size of a layout class.
 func Emit(k *Kernel, s *Schedule) *Program {
 	e := &emitter{Kernel: k, schedule: s, index: dtype.Int32, count: dtype.Uint32, shared: map[any]string{}}
+	e.block, e.split, e.scans = "blockIdx.x", "blockIdx.y", k.Of(Scan) != nil
 	if k.wide() {
 		e.index, e.count = dtype.Int64, dtype.Uint64
 	}
@@ -46,6 +50,9 @@ func Emit(k *Kernel, s *Schedule) *Program {
 	}
 	e.dims = append(e.dims, e.rows.element, e.lanes.element).filter(func(d dim) bool { return d.size > 1 })
 
+	if e.chained() {
+		e.takeTile()
+	}
 	e.placeRows()
 	e.placeLanes()
 	if len(s.Group.Axes) > 0 {
@@ -55,12 +62,17 @@ func Emit(k *Kernel, s *Schedule) *Program {
 	e.sweep(stores, stores[0].Axes&s.Group.set() != 0, func(in *scope) {
 		// Every load precedes every store, which is what lets a kernel work in place.
 		for _, v := range stores {
-			e.value(in, v.Args[0])
+			for input := range v.inputs() {
+				e.value(in, input)
+			}
 		}
 		for _, v := range stores {
 			e.store(in, v)
 		}
 	})
+	if v := stores[0]; v.Bins > 0 {
+		e.top.once("_bins.flush(%s, %s);", e.pointer(v), e.binCount(v))
+	}
 	return e.program(s.threadBound())
 }
 
@@ -101,6 +113,10 @@ func (e *emitter) compute(s *scope, v *Value) []string {
 		return e.call(s, v)
 	case Reduce:
 		return e.reduceAlone(s, v)
+	case Scan:
+		return e.scan(s, v)
+	case Alarm:
+		result = e.arguments.patched("gonda::Alarm", Patch{Kind: OperandPatch, Size: 8, Slot: v.Slot})
 	case Pick:
 		result = e.results(s, v.Args[0])[v.Slot]
 	case Load:
@@ -165,7 +181,7 @@ func list(parts ...[]string) string { return strings.Join(slices.Concat(parts...
 func (k *Kernel) Name() string {
 	const most = 4
 	var names []string
-	for _, v := range k.Of(Call, Reduce) {
+	for _, v := range k.Of(Call, Reduce, Scan) {
 		if len(names) < most && !slices.Contains(names, v.Func.Name) {
 			names = append(names, v.Func.Name)
 		}
@@ -190,6 +206,9 @@ func (e *emitter) program(threadBound int) *Program {
 	}
 	if s.LanesAdjacent && s.Lanes > 1 {
 		p.Block = [3]int{s.Lanes, s.Rows, 1}
+	}
+	if e.chained() {
+		p.Grid, p.ZeroScratch = [3]int{p.Grid[0] * s.Splits, 1, 1}, true
 	}
 	code := fmt.Sprintf(`%s
 struct _Arguments {

@@ -8,26 +8,30 @@ import (
 // An accumulation is a reduction that is under way.
 type accumulation struct {
 	*Value
-	// fold names the object that holds the reduction's functions, and total its current accumulator.
-	fold, total string
+	// fold names the object that holds the reduction's functions, and accumulator their C type.
+	fold, accumulator string
+	// total is the current accumulator, and slot the gonda::Slot that holds it.
+	total, slot string
 	// running is where elements are added. On a serial target each element of a chunk has its own,
 	// which lets the compiler use vector instructions and keeps long sums accurate.
 	running string
 }
 
-func (e *emitter) begin(s *scope, v *Value) accumulation {
-	class, ds := e.functions.define(v)+"::_Fold", e.dims.over(v.Axes)
-	a := accumulation{Value: v, fold: e.newName("_k")}
+// begin declares an accumulator for each point of some dims.
+func (e *emitter) begin(s *scope, v *Value, ds dims) accumulation {
+	class := e.functions.define(v) + "::_Fold"
+	a := accumulation{Value: v, fold: e.newName("_k"), accumulator: class + "::_Accumulator"}
 	s.once("const %s %s = {%s};", class, a.fold, list(e.inputs(s, v, Uniform)))
 	start := func(ds dims) string {
-		accumulator := s.declare("gonda::Slot<"+class+"::_Accumulator>", e.newName("_t"), ds) + ".value"
-		s.each(ds, "%s = %s._identity();", accumulator, a.fold)
-		return accumulator
+		slot := s.declare("gonda::Slot<"+a.accumulator+">", e.newName("_t"), ds)
+		s.each(ds, "%s.value = %s._identity();", slot, a.fold)
+		return slot
 	}
-	a.total = start(ds)
+	a.slot = start(ds)
+	a.total = a.slot + ".value"
 	a.running = a.total
 	if e.schedule.Serial && v.Over&e.lanes.element.axes != 0 && e.lanes.Vector > 1 {
-		a.running = start(append(slices.Clip(ds), e.lanes.element))
+		a.running = start(append(slices.Clip(ds), e.lanes.element)) + ".value"
 	}
 	return a
 }
@@ -67,7 +71,7 @@ func (e *emitter) finish(s *scope, a accumulation) []string {
 
 // reduceAlone emits a reduction that each thread does by itself.
 func (e *emitter) reduceAlone(s *scope, v *Value) []string {
-	a := e.begin(s, v)
+	a := e.begin(s, v, e.dims.over(v.Axes))
 	in, axes := s, slices.Collect((v.Over &^ e.schedule.Unrolled).All())
 	for _, axis := range axes {
 		in = newScope(in, AxisOf(axis))
@@ -90,7 +94,7 @@ func (e *emitter) reduceGroup() {
 		}
 		var all []accumulation
 		for _, v := range values {
-			all = append(all, e.begin(e.top, v))
+			all = append(all, e.begin(e.top, v, e.dims.over(v.Axes)))
 		}
 		e.sweep(values, true, func(s *scope) {
 			for _, a := range all {

@@ -112,16 +112,3 @@ func NewFunc(f Func) *Func {
 
 // ID is the same for functions of the same text and types, within one process.
 func (f *Func) ID() uint64 { return f.id }
-
-// Digit returns the function x / below % radix, for numbers from 0 to limit.
-func Digit(limit int) *Func {
-	d := dtype.Uint32
-	if limit > narrowLimit {
-		d = dtype.Uint64
-	}
-	return NewFunc(Func{
-		Name: "digit", Body: "z = x / below % radix", Cost: 30,
-		In:  []Param{{Name: "x", DType: d}, {Name: "below", DType: d}, {Name: "radix", DType: d}},
-		Out: []Param{{Name: "z", DType: d}},
-	})
-}

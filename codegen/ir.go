@@ -47,7 +47,7 @@ type Kind uint8
 const (
 	// Load reads the element at Address from the operand in Slot.
 	Load Kind = iota
-	// Store writes Args[0] there.
+	// Store writes Args[0] there, as Combine says, wherever Args[1] holds if there is one.
 	Store
 	// Index is Address itself, as a number.
 	Index
@@ -61,9 +61,27 @@ const (
 	Call
 	// Reduce folds Func over the axes in Over.
 	Reduce
+	// Scan folds Func along the kernel's group, and gives every partial result. A kernel has at most
+	// one, and then no Reduce over its group.
+	Scan
 	// Pick is result number Slot of Args[0].
 	Pick
+	// Alarm is the operand in Slot, as the place to report a bad index.
+	Alarm
 )
+
+// Combine says what a Store does to the element that is there.
+type Combine uint8
+
+// The ways to combine. All but Overwrite are atomic.
+const (
+	Overwrite Combine = iota
+	Accumulate
+	KeepGreatest
+)
+
+// BinBytes is the size of the largest target that a block can accumulate in shared memory.
+const BinBytes = 32 << 10
 
 // Value is one step of a kernel. It is computed once for each point of the axes it depends on.
 type Value struct {
@@ -76,7 +94,11 @@ type Value struct {
 	Func    *Func
 	Args    []*Value
 	Over    AxisSet
-	// Axes are those it depends on. [NewKernel] sets them.
+	Combine Combine
+	// Bins, if not 0, is the length of the contiguous target of a Store that accumulates. Each block
+	// then adds up its share in shared memory first. All of such a kernel's axes are in its group.
+	Bins int
+	// Axes are those it depends on. [NewKernel] adds those of its address and its inputs.
 	Axes AxisSet
 }
 
@@ -129,7 +151,6 @@ func NewKernel(extents []int, parallel, group AxisSet, values []*Value) *Kernel 
 		}
 	}
 	for _, v := range values {
-		v.Axes = 0
 		for axis, stride := range v.Address.Strides {
 			if stride != 0 {
 				v.Axes |= AxisOf(axis)
@@ -147,7 +168,7 @@ func (k *Kernel) nests(outer, inner int) bool {
 	splits := func(s AxisSet) bool { return s.Has(outer) != s.Has(inner) }
 	return !splits(k.Parallel) && !splits(k.Group) && !slices.ContainsFunc(k.Values, func(v *Value) bool {
 		strides := v.Address.Strides
-		return splits(v.Over) || strides != nil && strides[outer] != strides[inner]*k.Extents[inner]
+		return splits(v.Over) || splits(v.Axes) || strides != nil && strides[outer] != strides[inner]*k.Extents[inner]
 	})
 }
 
@@ -158,6 +179,7 @@ func (k *Kernel) merge(outer, inner int) {
 	k.Group &^= AxisOf(outer)
 	for _, v := range k.Values {
 		v.Over &^= AxisOf(outer)
+		v.Axes &^= AxisOf(outer)
 		if v.Address.Strides != nil {
 			v.Address.Strides[outer] = 0
 		}

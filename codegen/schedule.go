@@ -67,7 +67,8 @@ type Schedule struct {
 	// LanesAdjacent makes the lanes of a row neighbouring threads; there are then a power of two of
 	// them, or a multiple of a warp, and a block is whole warps. Otherwise rows are neighbours.
 	LanesAdjacent bool
-	// Splits is the number of blocks that share a row. Above 1, the kernel has a single sweep.
+	// Splits is the number of blocks that share a row. Above 1, the kernel has a single sweep; in a
+	// scan, each of them takes just as many chunks as its lanes hold at once.
 	Splits int
 	// Resident says that the lanes hold all of the group at once, so that it is loaded only once.
 	Resident bool

@@ -13,6 +13,14 @@ type dim struct {
 	axes AxisSet
 }
 
+// number is the C expression for the loop's variable.
+func (d dim) number() string {
+	if d.size > 1 {
+		return d.name
+	}
+	return "0"
+}
+
 // dims is a selection of an emitter's dims, from the outermost to the innermost.
 type dims []dim
 

@@ -28,6 +28,15 @@ func (a *Array) Free() {
 	}
 }
 
+// ForgiveBadIndices makes the array readable again after an out-of-range index marked it. The
+// elements that such an index was to write are as they were, and those it was to read are arbitrary.
+func (a *Array) ForgiveBadIndices() {
+	if a != nil && a.node().Memory() != nil {
+		m := a.root.Memory()
+		m.Trust(layout.Bytes(0, m.Size()))
+	}
+}
+
 // Empty returns a new array on the default stream, whose elements have no particular values.
 func Empty(d DType, shape ...int) (*Array, error) {
 	stream, err := cuda.DefaultStream()

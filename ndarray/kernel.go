@@ -13,8 +13,8 @@ import (
 	"github.com/gonda/gonda/internal/plan"
 )
 
-// Size, as the last operand of [Map], [MapN] or [MapInto], gives the number of elements to a kernel
-// whose arrays are all raw.
+// Size gives the number of elements to a kernel whose arrays are all raw. It is the last operand of
+// [Map], [MapN] or [MapInto].
 type Size int
 
 // Map applies a kernel of one output to its inputs, which broadcast together unless raw. Arrays must

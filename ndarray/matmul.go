@@ -67,7 +67,7 @@ func multiplyMatrices(left, right *plan.Node, shape []int) *plan.Node {
 	left, right = plan.Cast(left, d), plan.Cast(right, d)
 	last := len(shape) - 1
 	if d.IsInexact() && shape[last]*shape[last-1] > 1 && layout.Size(left.Shape) > 0 {
-		return plan.Library(matmulRoutine{}, shape, d, left, right)
+		return plan.Library(matmulRoutine{}, []plan.Output{{Shape: shape, DType: d}}, left, right)[0]
 	}
 	working := d
 	if d == Float16 {
@@ -88,9 +88,9 @@ func (matmulRoutine) Name() string { return "matmul" }
 
 func (matmulRoutine) Accepts(l layout.Layout) bool { return blas.Accepts(l.Shape, l.Strides) }
 
-func (matmulRoutine) Run(s *cuda.Stream, out cuda.View, in []cuda.View) error {
-	batch := out.Shape[:len(out.Shape)-2]
-	return blas.Matmul(s, out, inBatches(in[0], batch), inBatches(in[1], batch))
+func (matmulRoutine) Run(c *plan.Invocation) error {
+	batch := c.Out[0].Shape[:len(c.Out[0].Shape)-2]
+	return blas.Matmul(c.Stream, c.Out[0], inBatches(c.In[0], batch), inBatches(c.In[1], batch))
 }
 
 // inBatches stretches the batch axes of some matrices.

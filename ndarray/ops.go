@@ -126,11 +126,7 @@ func (e Expr) part(op *codegen.Op, position int) Expr {
 	for axis, stride := range n.Strides {
 		parts.Strides[axis] = 2 * stride
 	}
-	view := plan.Leaf(n.Memory(), n.DType.Real(), parts)
-	if view.Stream() != n.Stream() {
-		view = view.On(n.Stream())
-	}
-	return Expr{view}
+	return Expr{plan.Reinterpret(n, n.DType.Real(), parts)}
 }
 
 // CloseOption changes what [Expr.IsClose] counts as close.

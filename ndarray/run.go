@@ -64,9 +64,13 @@ func (e Expr) Into(destination any) Result {
 }
 
 func (e Expr) assignment(destination any) (plan.Root, error) {
-	into, err := writable(destination)
-	if err != nil {
-		return plan.Root{}, err
+	into := exprOf(destination).node()
+	assign := into.Assignment()
+	if assign == nil {
+		if _, err := writable(destination); err != nil {
+			return plan.Root{}, err
+		}
+		assign = func(source *plan.Node) (plan.Root, error) { return plan.Root{Node: source, Into: into}, nil }
 	}
 	source := convert(e, into.DType)
 	shape := source.Shape
@@ -80,7 +84,7 @@ func (e Expr) assignment(destination any) (plan.Root, error) {
 	if len(shape) < len(source.Shape) {
 		source = plan.Reshape(source, shape)
 	}
-	return plan.Root{Node: plan.Broadcast(source, into.Shape), Into: into}, nil
+	return assign(plan.Broadcast(source, into.Shape))
 }
 
 // forHost returns the node whose bytes are what a Go variable is to receive.

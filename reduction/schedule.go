@@ -40,7 +40,7 @@ type scheduler struct {
 	repeated bool
 }
 
-// Schedule spreads a kernel that reduces over a device. ndarray calls it for every such kernel,
+// Schedule spreads a kernel that reduces, scans or fills bins over a device. ndarray calls it for every such kernel,
 // fused or a user's.
 func Schedule(k *codegen.Kernel, target codegen.Target) *codegen.Schedule {
 	small := k.Size(k.Parallel|k.Group) <= target.Threads/32
@@ -60,6 +60,10 @@ func Schedule(k *codegen.Kernel, target codegen.Target) *codegen.Schedule {
 		alongRows = runsAlong(s.guide, group, parallel)
 	}
 	switch {
+	case k.Of(codegen.Scan) != nil:
+		s.scan(alongRows)
+	case k.Of(codegen.Store)[0].Bins > 0:
+		s.bins()
 	case target.Serial:
 		s.serial(alongRows)
 	case alongRows:
@@ -76,7 +80,7 @@ func guide(k *codegen.Kernel, parallel, group codegen.AxisSet) (best *codegen.Va
 	bytes := 0
 	for _, v := range k.Of(codegen.Load, codegen.Store) {
 		size := k.Size(v.Axes) * v.DType.Size()
-		if v.Axes&group != 0 && (parallel == 0 || v.Axes&parallel != 0) && size > bytes {
+		if v.Address.Terms == nil && v.Axes&group != 0 && (parallel == 0 || v.Axes&parallel != 0) && size > bytes {
 			best, bytes = v, size
 		}
 	}
@@ -109,6 +113,9 @@ func unrolledAxes(k *codegen.Kernel, target codegen.Target, small bool) (unrolle
 	for _, v := range k.Of(codegen.Reduce) {
 		try(v.Over &^ k.Group)
 	}
+	if k.Of(codegen.Scan) != nil || k.Of(codegen.Store)[0].Bins > 0 {
+		return unrolled
+	}
 	// Results that share work, such as the components of one force, belong in one thread.
 	for axis := range k.Parallel.All() {
 		shared := func(v *codegen.Value) bool { return v.Axes&k.Group != 0 && !v.Axes.Has(axis) }
@@ -134,7 +141,7 @@ func (s *scheduler) vectorize(space *codegen.Space) {
 	}
 	inner := space.Axes[len(space.Axes)-1]
 	accesses := slices.DeleteFunc(s.Of(codegen.Load, codegen.Store), func(v *codegen.Value) bool {
-		return v.Axes&s.Kernel.Group == 0
+		return v.Axes&s.Kernel.Group == 0 || v.Kind == codegen.Store && v.Address.Terms != nil
 	})
 	space.Vector = elementwise.VectorWidth(s.Kernel, s.target, inner, accesses)
 	for !s.Serial && space.Vector > 1 && s.guide.Alignment(inner, space.Vector) < space.Vector*s.guide.DType.Size() {
@@ -234,6 +241,15 @@ func (s *scheduler) splitInto(splits int) {
 	if !s.repeated && s.Blocks(s.Kernel) <= device.CounterCount {
 		s.Splits = max(min(splits, scratchBytes/s.PartialBytes(s.Kernel), maxSplits), 1)
 	}
+}
+
+// bins fills the device with as few blocks as it can, since each ends by adding all its bins to the target.
+func (s *scheduler) bins() {
+	group := &s.Schedule.Group
+	s.vectorize(group)
+	s.unrollGroup()
+	s.Rows, s.Lanes, s.LanesAdjacent = 1, codegen.MaxBlockThreads, true
+	s.Splits = max(min(s.target.Threads, group.Chunks(s.Kernel)/group.Unroll)/s.Lanes, 1)
 }
 
 // serial gives each row to one thread, as a plain loop, and cuts long ones up for the cores to share.

@@ -36,6 +36,7 @@ type Device struct {
 	// scratch keeps the package's own memory out of users' limits and statistics.
 	scratch [2]*Pool
 
+	alarms  alarmSlots
 	staging staging
 	kernels *kernelCache
 	profile atomic.Pointer[profile]
@@ -164,6 +165,7 @@ func (d *Device) Close() error {
 	for _, pool := range snapshot(d, d.allPools) {
 		pool.Close()
 	}
+	d.alarms.close()
 	d.staging.close()
 	d.kernels.close()
 	return err

@@ -1,6 +1,7 @@
 package device
 
 import (
+	"cmp"
 	"errors"
 	"runtime"
 	"unsafe"
@@ -19,6 +20,8 @@ type Memory struct {
 	size   int
 	refs   refs
 	lease  *lease
+	// doubts are guarded by tracking.
+	doubts []doubt
 }
 
 // A block is what a Memory occupies. Its history carries over from one Memory to the next.
@@ -229,7 +232,7 @@ func (m *Memory) HostBytes() (bytes []byte, err error) {
 		b.log.append(&whole)
 		tracking.Unlock()
 		bytes = unsafe.Slice((*byte)(b.host), m.size)
-		return m.stream.device.drv.Err()
+		return cmp.Or(m.stream.device.drv.Err(), m.BadIndex(whole))
 	})
 	return bytes, err
 }

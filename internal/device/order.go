@@ -21,7 +21,8 @@ const (
 	Init
 )
 
-// Access is one Memory that a piece of work touches. Region matters only for Write.
+// Access is one Memory that a piece of work touches. A Write needs its Region; in the other
+// modes the zero Region stands for all of the Memory.
 type Access struct {
 	Memory *Memory
 	Mode   Mode
@@ -95,6 +96,9 @@ func (s *Stream) claim(uses []Access, handle *Memory, spared leniency) error {
 	}
 	for i := range uses {
 		s.enter(&uses[i])
+	}
+	if s.capture == nil {
+		spreadDoubts(uses)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gonda/gonda/internal/driver"
 	"github.com/gonda/gonda/internal/errs"
+	"github.com/gonda/gonda/internal/layout"
 )
 
 const (
@@ -122,6 +123,9 @@ func (s *Stream) Download(dst []byte, src *Memory, offset int) error {
 		return err
 	}
 	counts.syncs.Add(1)
+	if err := src.BadIndex(layout.Bytes(offset, len(dst))); err != nil {
+		return err
+	}
 	return s.inPieces(src, len(dst), func(c *chunk, from, size int) (*timeline, error) {
 		alone := size == len(dst)
 		err := s.copying(size, []Access{{Memory: src}}, strict, func(drv driver.Stream) error {

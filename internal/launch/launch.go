@@ -31,6 +31,7 @@ type Kernel struct {
 	// slots lists the operands that the program uses, once each.
 	slots        []int
 	scratchBytes int
+	zeroScratch  bool
 }
 
 // Source returns what the compiler is given for a program, which is also its signature in the caches.
@@ -50,7 +51,7 @@ func Compile(d *device.Device, p *codegen.Program) (*Kernel, error) {
 	}
 	k := &Kernel{
 		compiled: compiled, config: driver.LaunchConfig{Grid: p.Grid, Block: p.Block, Overlap: true},
-		arguments: p.Arguments, patches: p.Patches, scratchBytes: p.ScratchBytes,
+		arguments: p.Arguments, patches: p.Patches, scratchBytes: p.ScratchBytes, zeroScratch: p.ZeroScratch,
 	}
 	seen := map[int]bool{}
 	for _, patch := range p.Patches {
@@ -90,6 +91,11 @@ func (k *Kernel) Launch(s *device.Stream, operands []Operand, scalars []dtype.Bi
 			return err
 		}
 		defer scratch.Free()
+		if k.zeroScratch {
+			if err := s.Memset(scratch, 0, 0, k.scratchBytes); err != nil {
+				return err
+			}
+		}
 		b.uses = append(b.uses, Operand{Memory: scratch, Mode: device.Init}, Operand{Memory: counters, Mode: device.Init})
 	}
 	for _, p := range k.patches {

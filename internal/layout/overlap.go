@@ -118,3 +118,14 @@ func (l Layout) Repeats() bool {
 	}
 	return false
 }
+
+// Covers reports whether a region holds every byte of another. It errs toward false, unless the
+// first is contiguous or the two are alike.
+func (r Region) Covers(other Region) bool {
+	if r.ItemSize == other.ItemSize && r.Equal(other.Layout) {
+		return true
+	}
+	low, high := r.byteSpan()
+	otherLow, otherHigh := other.byteSpan()
+	return r.IsContiguous() && Size(r.Shape) > 0 && low <= otherLow && otherHigh <= high
+}

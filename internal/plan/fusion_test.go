@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gonda/gonda/codegen"
 	"github.com/gonda/gonda/cuda"
 	"github.com/gonda/gonda/elementwise"
 	"github.com/gonda/gonda/internal/driver"
@@ -93,6 +94,13 @@ func programs(t *testing.T) map[string]program {
 		"few columns":       {f32(1<<22, 3).Sum(0), 1, small, "columns"},
 		"siblings":          {matrix.Max(1).Sub(matrix.Min(1)).Div(matrix.Var(1)), 1, 0, "rows"},
 		"argmax":            {a.ArgMax(), 1, small, "splits"},
+		"scan":              {cumsum(a.Mul(b), 0).Sqrt(), 1, small, "splits"},
+		"scan of rows":      {cumsum(f32(1<<14, 1000), 1), 1, 0, "rows"},
+		"scan of columns":   {cumsum(f32(1<<18, 64), 0), 1, 2 * small, "columns"},
+		"bins": {exprOf(plan.Scatter(plan.Scattering{
+			How: codegen.Accumulate, Shape: []int{100}, Domain: []int{n}, Value: nodeOf(b),
+			Indices: []*plan.Node{plan.Checked(nodeOf(a.AsType(nd.Int32)), 100)},
+		})), 1, 0, "1024 lanes"},
 		"creation":          {nd.Arange(nd.Float32, 4096).Mul(nd.Identity(nd.Float32, 4096)).Add(matrix), 1, 0, "flat"},
 		"reshaped":          {matrix.Exp().Ravel().Add(a).Roll(5), 1, 0, "flat"},
 		"reshaped across":   {matrix.Add(matrix.T()).Ravel().Add(a), 1, 0, "flat"},
@@ -142,7 +150,7 @@ func TestFewLongRowsAreCutSoThatTheyCanBeSplit(t *testing.T) {
 	defer plan.ForceTarget(targets["H100"])()
 	e, err := softmax(unset(t, nd.Float32, 4, 1<<22)).Explain()
 	require.NoError(t, err)
-	require.Len(t, e.Steps, 3)
+	require.Equal(t, 3, len(e.Steps), e.String())
 	assert.Contains(t, e.Steps[0].Schedule, "splits")
 	assert.Contains(t, e.Steps[1].Schedule, "splits")
 	assert.Less(t, e.TemporaryBytes, 1<<20)
@@ -180,19 +188,19 @@ func TestAssignmentNeedsATemporaryOnlyUnderOverlap(t *testing.T) {
 		results             []nd.Result
 		launches, temporary int
 	}{
-		"in place":       {[]nd.Result{x.Exp().Add(y).Into(x)}, 1, 0},
-		"softmax":        {[]nd.Result{softmax(x).Into(x)}, 1, 0},
-		"other rows":     {[]nd.Result{x.Slice(nd.From(1).Step(2)).Into(x.Slice(nd.All.Step(2)))}, 1, 0},
-		"swap":           {[]nd.Result{x.Into(y), y.Into(x)}, 1, 0},
-		"product":        {[]nd.Result{y.Matmul(y.T()).Into(x)}, 1, 0},
-		"own product":    {[]nd.Result{x.Matmul(x).Into(x)}, 2, 4 * n * n},
-		"transpose":      {[]nd.Result{x.Add(x.T()).Into(x)}, 2, 4 * n * n},
-		"less a row":     {[]nd.Result{x.Sub(x.Slice(0)).Into(x)}, 2, 4 * n},
-		"different size": {[]nd.Result{y.Slice(0).Into(x.Slice(0)), x.Into(y)}, 3, 4 * n},
+		"in place":    {[]nd.Result{x.Exp().Add(y).Into(x)}, 1, 0},
+		"softmax":     {[]nd.Result{softmax(x).Into(x)}, 1, 0},
+		"other rows":  {[]nd.Result{x.Slice(nd.From(1).Step(2)).Into(x.Slice(nd.All.Step(2)))}, 1, 0},
+		"swap":        {[]nd.Result{x.Into(y), y.Into(x)}, 1, 0},
+		"product":     {[]nd.Result{y.Matmul(y.T()).Into(x)}, 1, 0},
+		"own product": {[]nd.Result{x.Matmul(x).Into(x)}, 2, 4 * n * n},
+		"transpose":   {[]nd.Result{x.Add(x.T()).Into(x)}, 2, 4 * n * n},
+		"less a row":  {[]nd.Result{x.Sub(x.Slice(0)).Into(x)}, 2, 4 * n},
+		"read later":  {[]nd.Result{x.Slice(0).Into(y.Slice(0)), y.Sum(1).Into(x.Slice(0))}, 3, 4 * n},
 	} {
 		e, err := nd.Explain(c.results...)
 		require.NoError(t, err, name)
-		assert.Len(t, e.Steps, c.launches, "%s:\n%v", name, e)
+		assert.Equal(t, c.launches, len(e.Steps), "%s:\n%v", name, e)
 		assert.Equal(t, c.temporary, e.TemporaryBytes, name)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/maphash"
+	"strconv"
 	"sync"
 	"unsafe"
 
@@ -28,7 +29,9 @@ type graph struct {
 	// operands holds the leaves, then one for each root, then a plan's temporaries.
 	operands []launch.Operand
 	leaves   int
-	scalars  []dtype.Bits
+	// alarm is the slot, among the leaves, of the run's alarm, or -1.
+	alarm   int
+	scalars []dtype.Bits
 	// clashes pairs each leaf with the roots whose destinations it overlaps.
 	clashes []clash
 	// reads are the edges that can go stale.
@@ -59,6 +62,7 @@ var (
 // newGraph flattens some roots. The caller releases the graph, whatever the error.
 func newGraph(roots []Root) (*graph, error) {
 	g := spareGraphs.Get().(*graph)
+	g.alarm = -1
 	for _, r := range roots {
 		if err := r.Node.Err(); err != nil {
 			return g, err
@@ -175,6 +179,9 @@ func (g *graph) append(it item) int {
 	case leaf:
 		it.slot = len(g.operands)
 		g.operands = append(g.operands, launch.Operand{Memory: it.memory, Mode: device.Read, Region: it.region()})
+	case alarm:
+		it.slot, g.alarm = len(g.operands), len(g.operands)
+		g.operands = append(g.operands, launch.Operand{})
 	case scalar:
 		it.slot = len(g.scalars)
 		g.scalars = append(g.scalars, it.bits)
@@ -205,13 +212,24 @@ func (g *graph) describe(n *Node) {
 		for _, m := range n.detail.moves {
 			g.put(m.Out, m.In, m.Step)
 		}
-	case reduce, pick, join:
+	case reduce, scan, pick, join, scatter:
 		g.putList(n.detail.domain)
 		g.putList(n.detail.axes)
+		g.put(int(n.detail.combine))
+		g.key = strconv.AppendBool(g.key, n.detail.based)
 	case library:
+		g.put(n.inputCount(), n.detail.scalars, len(n.detail.outputs))
+		for _, out := range n.detail.outputs {
+			g.putList(out.Shape)
+			g.put(int(out.DType))
+		}
 		name := n.detail.routine.Name()
 		g.put(len(name))
 		g.key = append(g.key, name...)
+	}
+	if n.kind == scatter && !n.detail.based {
+		// Its result depends on where it is put, so it is nobody's twin.
+		g.identities = binary.LittleEndian.AppendUint64(g.identities, uint64(len(g.items)))
 	}
 	if n.fn != nil {
 		g.key = binary.LittleEndian.AppendUint64(g.key, n.fn.ID())

@@ -46,6 +46,9 @@ func (p *planner) races(read *use, c clash) bool {
 		if s.to.slot != p.leaves+c.root {
 			return false
 		}
+		if u.alone >= 0 && p.items[u.alone].kind == scatter {
+			return true
+		}
 		at := read.at
 		if read.whole {
 			if !p.passesElements(read) || !slices.Equal(s.to.Shape, u.shape) {
@@ -65,13 +68,13 @@ func (p *planner) passesElements(read *use) bool {
 }
 
 // stage copies whichever is smaller: the endangered leaves beforehand, or the unit's results
-// afterwards. A loop may read its outputs, so those always stay where they are.
+// afterwards. A loop or a scatter may leave elements as they were, so its results stay where they are.
 func (p *planner) stage(u *unit, endangered map[int]int) {
 	read := 0
 	for _, size := range endangered {
 		read += size
 	}
-	if read < len(u.stores)*layout.Size(u.shape) || u.alone >= 0 && p.items[u.alone].kind == loop {
+	if read < len(u.stores)*layout.Size(u.shape) || u.alone >= 0 && p.items[u.alone].kind != library {
 		for slot := range endangered {
 			p.staged[slot] = true
 		}

@@ -20,26 +20,43 @@ type lowering struct {
 
 func (p *planner) lower(u *unit) (*codegen.Kernel, *codegen.Schedule) {
 	l := &lowering{planner: p, unit: u}
-	if u.alone >= 0 {
+	if u.alone >= 0 && p.items[u.alone].kind == loop {
 		return l.loop()
 	}
+	var last *codegen.Value
 	for _, s := range u.stores {
-		value := l.value(s.use)
-		l.add(codegen.Value{
-			Kind: codegen.Store, DType: value.DType, Slot: s.to.slot, Args: []*codegen.Value{value},
-			Address: l.addressIn(s.to, u.origin),
+		args := []*codegen.Value{l.value(s.use)}
+		for _, where := range u.inputs {
+			args = append(args, l.value(where))
+		}
+		last = l.add(codegen.Value{
+			Kind: codegen.Store, DType: args[0].DType, Slot: s.to.slot, Args: args,
+			Address: l.addressIn(s.to, s.at), Axes: u.axesOf(u.origin...),
 		})
 	}
 	parallel, group := u.parallel, u.group
-	if !slices.ContainsFunc(l.values, func(v *codegen.Value) bool { return v.Over&group != 0 }) {
+	if !u.scans && !slices.ContainsFunc(l.values, func(v *codegen.Value) bool { return v.Over&group != 0 }) {
 		// The reduction that the group was made for went to a kernel of its own after all.
-		parallel, group = u.axesOf(u.origin...), 0
+		parallel, group = last.Axes, 0
+	}
+	if u.alone >= 0 {
+		if last.Combine = p.items[u.alone].detail.combine; group == 0 && l.suitsBins(last) {
+			parallel, group, last.Bins = 0, parallel, layout.Size(u.stores[0].to.Shape)
+		}
 	}
 	k := codegen.NewKernel(u.extents, parallel, group, l.values)
-	if len(k.Of(codegen.Reduce)) > 0 {
+	if k.Group != 0 || k.Of(codegen.Reduce) != nil {
 		return k, reduction.Schedule(k, p.target)
 	}
 	return k, elementwise.Schedule(k, p.target, 0)
+}
+
+// suitsBins reports whether a store accumulates so much into so little that threads would queue for it.
+func (l *lowering) suitsBins(store *codegen.Value) bool {
+	to := l.stores[0].to
+	bins, stores := layout.Size(to.Shape), layout.Size(l.shape)
+	return store.Combine == codegen.Accumulate && !l.target.Serial && to.IsContiguous() && store.Address.Offset == to.Offset &&
+		bins*store.DType.Size() <= codegen.BinBytes && stores > max(l.target.Threads/8, 32*bins)
 }
 
 func (l *lowering) add(v codegen.Value) *codegen.Value {
@@ -66,6 +83,8 @@ func (l *lowering) compute(use *use) *codegen.Value {
 		v.Kind, v.Slot, v.Address = codegen.Load, use.from.slot, l.addressIn(*use.from, use.at)
 	case it.kind == scalar:
 		v.Kind, v.Slot = codegen.Scalar, it.slot
+	case it.kind == alarm:
+		v.Kind, v.Slot = codegen.Alarm, it.slot
 	case it.kind == ramp:
 		v.Kind, v.Address = codegen.Index, l.address(it.Layout, use.at)
 	case it.kind == view || it.kind == reshape || it.kind == gather:
@@ -75,9 +94,12 @@ func (l *lowering) compute(use *use) *codegen.Value {
 			v.Args = append(v.Args, l.value(arg))
 		}
 		v.Kind, v.Func, v.Over = codegen.Call, it.fn, use.over
-		if it.kind == reduce {
+		switch it.kind {
+		case reduce:
 			v.Kind = codegen.Reduce
-		} else if it.kind == pick {
+		case scan:
+			v.Kind, v.Axes = codegen.Scan, use.axes
+		case pick:
 			v.Kind, v.Slot = codegen.Pick, it.detail.axes[0]
 		}
 	}

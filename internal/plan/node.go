@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/gonda/gonda/codegen"
-	"github.com/gonda/gonda/cuda"
 	"github.com/gonda/gonda/internal/device"
 	"github.com/gonda/gonda/internal/dtype"
 	"github.com/gonda/gonda/internal/errs"
@@ -30,8 +29,11 @@ const (
 	gather       // its first argument, at the indices that the others give
 	call         // an elementwise function
 	reduce       // a function folded over some axes
+	scan         // the same, with every partial result along one axis
 	pick         // one result of a call, reduce or loop that has several
 	join         // its arguments, end to end
+	scatter      // an array, after stores at computed indices
+	alarm        // the place where a run's kernels report a bad index
 	loop         // a user's kernel that runs by itself
 	library      // a call to a Routine
 )
@@ -61,9 +63,14 @@ type detail struct {
 	weak    dtype.Scalar
 	start   []int  // view
 	moves   []Move // view
-	domain  []int  // reduce: the shape of its input
-	axes    []int  // reduce: sorted; join: one axis; pick: the result's number
+	domain  []int  // reduce and scatter: the shape of the input
+	axes    []int  // reduce: sorted; scan and join: one axis; pick: the result's number
 	routine Routine
+	outputs []Output // library
+	scalars int      // library: how many of its last arguments, before any base, are scalars
+	based   bool     // library and scatter: the last argument gives the result's first contents
+	combine codegen.Combine
+	assign  func(source *Node) (Root, error)
 }
 
 // An edge to a leaf remembers when it was made, which is the moment that NumPy would have read it.
@@ -218,12 +225,21 @@ func Reduce(fn *codegen.Func, domain, axes []int, args ...*Node) []*Node {
 	return results(n.withDetail(detail{domain: domain, axes: axes}), fn)
 }
 
+// Scan folds a function of one result along an axis, in order, and gives each partial result. The
+// arguments broadcast to shape unless raw.
+func Scan(fn *codegen.Func, shape []int, axis int, args ...*Node) *Node {
+	if shape[axis] == 1 {
+		return Reduce(fn, shape, nil, args...)[0]
+	}
+	return newNode(scan, shape, fn.Out[0].DType, args...).withFunc(fn).withDetail(detail{axes: []int{axis}})
+}
+
 // Loop runs a function that is a whole kernel over shape. It returns the call itself, for its
 // effects, and a node for each result, whose shapes are given because raw ones have their own.
 func Loop(fn *codegen.Func, shape []int, resultShapes [][]int, args ...*Node) (effect *Node, out []*Node) {
 	effect = newNode(loop, shape, dtype.Invalid, args...).withFunc(fn)
 	for i, resultShape := range resultShapes {
-		out = append(out, result(effect, i, resultShape, fn))
+		out = append(out, result(effect, i, resultShape, fn.Out[i].DType))
 	}
 	return effect, out
 }
@@ -241,32 +257,17 @@ func results(n *Node, fn *codegen.Func) []*Node {
 	}
 	out := make([]*Node, len(fn.Out))
 	for i := range out {
-		out[i] = result(n, i, n.Shape, fn)
+		out[i] = result(n, i, n.Shape, fn.Out[i].DType)
 	}
 	return out
 }
 
-func result(n *Node, i int, shape []int, fn *codegen.Func) *Node {
-	return newNode(pick, shape, fn.Out[i].DType, n).withDetail(detail{axes: []int{i}})
+func result(n *Node, i int, shape []int, d dtype.DType) *Node {
+	return newNode(pick, shape, d, n).withDetail(detail{axes: []int{i}})
 }
 
 // Join lays parts of one dtype end to end along an axis, to make the given shape. Each part is
 // computed straight into its place.
 func Join(shape []int, axis int, parts ...*Node) *Node {
 	return newNode(join, shape, parts[0].DType, parts...).withDetail(detail{axes: []int{axis}})
-}
-
-// Routine is work that a library does on operands in memory.
-type Routine interface {
-	// Name tells routines apart, parameters included.
-	Name() string
-	// Accepts reports whether an input can be passed as it lies. It holds for every C-order layout.
-	Accepts(l layout.Layout) bool
-	// Run queues the work. The output is in C order, is not empty, and overlaps no input.
-	Run(s *cuda.Stream, out cuda.View, in []cuda.View) error
-}
-
-// Library returns the result of a routine.
-func Library(r Routine, shape []int, d dtype.DType, args ...*Node) *Node {
-	return newNode(library, shape, d, args...).withDetail(detail{routine: r})
 }

@@ -20,7 +20,7 @@ type planner struct {
 
 	uses    [][]*use
 	targets [][]target
-	// homes holds, for the results of each loop, where they go.
+	// homes holds, for the results of each item that runs alone, where they go.
 	homes map[int][]*target
 	units []*unit
 	// temporaries holds the bytes of each slot after the graph's own.
@@ -62,7 +62,7 @@ func (p *planner) addRoot(root int, r Root) {
 		u := p.newUnit(r.Node.Shape, true)
 		copied := &use{unit: u, item: i, at: u.origin}
 		copied.load(to.place)
-		u.stores = []store{{copied, final}}
+		u.stores = []store{{copied, final, u.origin}}
 		fallthrough
 	default:
 		p.targets[i] = append(p.targets[i], to)
@@ -119,22 +119,22 @@ func (p *planner) wantWhole(u *unit, i int, accepts func(layout.Layout) bool) *u
 func (p *planner) visit(i int) {
 	it := p.items[i]
 	switch {
-	case it.kind == loop:
-		p.visitLoop(i)
-	case len(p.uses[i])+len(p.targets[i]) == 0:
+	case it.runsAlone() && !it.DType.Valid():
+		p.visitAlone(i)
+	case it.kind == alarm, len(p.uses[i])+len(p.targets[i]) == 0:
 	case p.traits[i].size == 0:
 		// Nothing reads an element of an empty item, but it may still be passed whole.
 		if len(p.uses[i]) > 0 {
 			p.loadAll(i, p.temporary(i).place)
 		}
-		if it.kind == pick && p.items[p.argsOf(i)[0]].kind == loop {
-			p.placeLoopResult(i, p.temporary(i))
+		if it.kind == pick && p.items[p.callOf(i)].runsAlone() {
+			p.placeResult(i, p.temporary(i))
 		}
 	case it.kind == leaf:
 		p.visitLeaf(i)
 	case it.kind == join:
 		p.visitJoin(i)
-	case it.kind == library || it.kind == pick && p.items[p.argsOf(i)[0]].kind == loop:
+	case p.items[p.callOf(i)].runsAlone():
 		p.visitMade(i)
 	default:
 		p.visitComputed(i)
@@ -151,7 +151,9 @@ func (p *planner) loadAll(i int, from place) {
 
 // takeHome removes and returns a target from which an item's users can read it, if it has one.
 func (p *planner) takeHome(i int) (target, bool) {
-	at := slices.IndexFunc(p.targets[i], func(t target) bool { return !p.assigned(t.slot) && t.IsContiguous() })
+	at := slices.IndexFunc(p.targets[i], func(t target) bool {
+		return !p.assigned(t.slot) && t.IsContiguous() && (!t.overwritten || len(p.uses[i]) == 0 && len(p.targets[i]) == 1)
+	})
 	if at < 0 {
 		return target{}, false
 	}
@@ -176,7 +178,7 @@ func (p *planner) storeTargets(i int) {
 
 func (p *planner) store(u *unit, i int, to target) *use {
 	stored := p.want(u, i, u.origin, false)
-	u.stores = append(u.stores, store{stored, to.place})
+	u.stores = append(u.stores, store{stored, to.place, u.origin})
 	u.weight += len(to.Shape)
 	to.madeBy(u)
 	return stored
@@ -195,11 +197,15 @@ func (p *planner) unitFor(i int, to target, readers []*use) *unit {
 	shape, assigns := p.items[i].Shape, p.assigned(to.slot)
 	for _, u := range slices.Backward(p.units[max(len(p.units)-recent, 0):]) {
 		if u.alone >= 0 || u.assigns != assigns || u.weight > maxWeight/2 || !slices.Equal(u.shape, shape) ||
-			!p.foldAlike(u.fold, p.traits[i].fold) || !u.admits(p.funcOf(i)) {
+			!p.foldAlike(u.fold, p.traits[i].fold) || !u.admits(p.funcOf(i)) || p.items[i].kind == scan {
 			continue
 		}
 		// Its own use of the element that it stores needs no load; any other would have to wait for itself.
 		own := u.uses[keyOf(u.origin, i)]
+		there := &use{unit: u, axes: u.axesOf(u.origin...), swept: own != nil && own.swept}
+		if fold := p.traits[i].fold; fold >= 0 && p.seat(there, p.folding(fold)) == unseated {
+			continue
+		}
 		var waiting []*unit
 		for _, reader := range readers {
 			if reader != own {
@@ -264,79 +270,6 @@ func (p *planner) visitJoin(i int) {
 	}
 }
 
-// visitMade handles the result of a library call or of a loop, which is always in memory.
-func (p *planner) visitMade(i int) {
-	it := p.items[i]
-	var home target
-	if only := p.targets[i]; len(only) == 1 && len(p.uses[i]) == 0 && p.writesDirectly(i, only[0]) {
-		home = only[0]
-	} else {
-		home = p.home(i)
-		p.storeTargets(i)
-		p.loadAll(i, home.place)
-	}
-	if it.kind == pick {
-		p.placeLoopResult(i, home)
-		return
-	}
-	u := p.runAlone(i, []target{home})
-	for _, arg := range p.argsOf(i) {
-		u.inputs = append(u.inputs, p.wantWhole(u, arg, it.detail.routine.Accepts))
-	}
-}
-
-// writesDirectly reports whether a library call or a loop can put its result straight into a target.
-func (p *planner) writesDirectly(i int, to target) bool {
-	if p.items[i].kind == library {
-		return to.IsContiguous()
-	}
-	// A loop that writes the caller's arrays runs last, when its other results would come too late.
-	call := p.argsOf(i)[0]
-	return !p.assigned(to.slot) || len(p.items[call].fn.Out) == 1 || slices.Contains(p.roots, call)
-}
-
-func (p *planner) placeLoopResult(i int, home target) {
-	call := p.argsOf(i)[0]
-	if p.homes[call] == nil {
-		p.homes[call] = make([]*target, len(p.items[call].fn.Out))
-	}
-	p.homes[call][p.items[i].detail.axes[0]] = &home
-}
-
-func (p *planner) visitLoop(i int) {
-	it := p.items[i]
-	if p.homes[i] == nil && !slices.Contains(p.roots, i) || p.traits[i].size == 0 {
-		return
-	}
-	homes := make([]target, len(it.fn.Out))
-	for result, out := range it.fn.Out {
-		if home := p.homes[i][result]; home != nil {
-			homes[result] = *home
-		} else {
-			homes[result] = p.scratch(it.Shape, out.DType) // a result that nobody wants is written all the same
-		}
-	}
-	u := p.runAlone(i, homes)
-	for _, arg := range p.argsOf(i) {
-		if p.items[arg].kind == scalar {
-			u.inputs = append(u.inputs, p.want(u, arg, nil, false))
-		} else {
-			u.inputs = append(u.inputs, p.wantWhole(u, arg, nil))
-		}
-	}
-}
-
-func (p *planner) runAlone(i int, homes []target) *unit {
-	u := p.newUnit(p.items[i].Shape, false)
-	u.alone = i
-	for _, home := range homes {
-		home.madeBy(u)
-		u.assigns = u.assigns || p.assigned(home.slot)
-		u.stores = append(u.stores, store{to: home.place})
-	}
-	return u
-}
-
 func (p *planner) visitComputed(i int) {
 	it := p.items[i]
 	if it.kind == reshape {
@@ -383,17 +316,11 @@ func (p *planner) expand(from *use) {
 	case pick:
 		from.args = []*use{want(args[0], at)}
 	case gather:
-		var source []index
-		for _, arg := range args[1:] {
-			n := p.items[arg]
-			if n.kind == ramp {
-				source = append(source, u.position(n.Layout, broadcastAt(at, n.Shape)))
-			} else {
-				source = append(source, u.computed(want(arg, broadcastAt(at, n.Shape))))
-			}
+		from.args = []*use{want(args[0], p.indicesFrom(u, args[1:], at, swept))}
+	case reduce, scan, call:
+		if it.kind == scan {
+			p.enterScan(from)
 		}
-		from.args = []*use{want(args[0], source)}
-	case reduce, call:
 		if it.kind == reduce {
 			at = p.enterFold(from)
 			swept = swept || from.over&u.group != 0
@@ -412,6 +339,19 @@ func (p *planner) expand(from *use) {
 			}
 		}
 	}
+}
+
+// indicesFrom returns the indices that some items hold at at.
+func (p *planner) indicesFrom(u *unit, items []int, at []index, swept bool) []index {
+	indices := make([]index, len(items))
+	for axis, i := range items {
+		if it := p.items[i]; it.kind == ramp {
+			indices[axis] = u.position(it.Layout, broadcastAt(at, it.Shape))
+		} else {
+			indices[axis] = u.computed(p.want(u, i, broadcastAt(at, it.Shape), swept))
+		}
+	}
+	return indices
 }
 
 // sortUnits puts each unit just after those it needs, which keeps temporaries short-lived, and the

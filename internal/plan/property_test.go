@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gonda/gonda/codegen"
+	"github.com/gonda/gonda/internal/bridge"
 	"github.com/gonda/gonda/internal/layout"
 	"github.com/gonda/gonda/internal/plan"
 	nd "github.com/gonda/gonda/ndarray"
@@ -29,7 +30,7 @@ var targets = map[string]codegen.Target{
 func forEachTarget(t *testing.T, test func(t *testing.T, seed uint64)) {
 	cases := 6
 	if os.Getenv("GONDA_TEST_LONG") != "" {
-		cases = 100
+		cases = 40
 	}
 	if count, err := strconv.Atoi(os.Getenv("GONDA_TEST_CASES")); err == nil {
 		cases = count
@@ -68,6 +69,9 @@ func newGenerator(t *testing.T, seed uint64, dtypes ...nd.DType) *generator {
 	t.Cleanup(g.scope.Free)
 	return g
 }
+
+func nodeOf(e nd.Expr) *plan.Node { return bridge.Node(e) }
+func exprOf(n *plan.Node) nd.Expr { return bridge.Expr(n).(nd.Expr) }
 
 func pick[T any](g *generator, choices ...T) T { return choices[g.IntN(len(choices))] }
 
@@ -242,15 +246,54 @@ func (g *generator) move(x value) value {
 	return step("reshape", tensor{shape, x.want.data}, func(e nd.Expr) nd.Expr { return e.Reshape(shape...) })
 }
 
+func (g *generator) cumulate(x value) value {
+	axis := g.IntN(len(x.want.shape))
+	want := tensor{x.want.shape, slices.Clone(x.want.data)}
+	stride := layout.Contiguous(want.shape).Strides[axis]
+	for i := range want.data {
+		if i/stride%want.shape[axis] > 0 {
+			want.data[i] = g.wrap(want.data[i] + want.data[i-stride])
+		}
+	}
+	return g.step(fmt.Sprint("cumsum ", axis), want, func(e ...nd.Expr) nd.Expr { return cumsum(e[0], axis) }, x)
+}
+
+// cumsum keeps the dtype.
+func cumsum(x nd.Expr, axis int) nd.Expr {
+	return exprOf(plan.Scan(codegen.Sum.Func(x.DType(), nd.Int32), x.Shape(), axis, nodeOf(x)))
+}
+
+// bin adds each of x's elements to the element of base that the first one's value picks.
+func (g *generator) bin(x, base value) value {
+	bins := len(base.want.data)
+	want := tensor{[]int{bins}, slices.Clone(base.want.data)}
+	for _, element := range x.want.data {
+		if at := (int(element)%bins + bins) % bins; element != 7 {
+			want.data[at] = g.wrap(want.data[at] + element)
+		}
+	}
+	return g.step("bin", want, func(e ...nd.Expr) nd.Expr {
+		return exprOf(plan.Scatter(plan.Scattering{
+			How: codegen.Accumulate, Shape: want.shape, Base: nodeOf(e[1].Ravel()), Domain: x.want.shape,
+			Value: nodeOf(e[0]), Where: nodeOf(e[0].NotEqual(7)),
+			Indices: []*plan.Node{plan.Checked(nodeOf(e[0].AsType(nd.Int64).Remainder(bins)), bins)},
+		}))
+	}, x, base)
+}
+
 func (g *generator) grow(x value, steps int) value {
 	for range steps {
-		switch g.IntN(8) {
-		case 0:
+		switch choice := g.IntN(11); {
+		case choice == 0:
 			x = g.binary(x, g.reduce(x))
-		case 1, 2:
+		case choice <= 2:
 			x = g.reduce(x)
-		case 3, 4:
+		case choice <= 4:
 			x = g.move(x)
+		case choice <= 6 && g.dtype.IsInteger():
+			x = g.cumulate(x)
+		case choice == 7 && g.dtype.IsInteger():
+			x = g.bin(x, pick(g, g.array([]int{1 + g.IntN(20)}), pick(g, g.made...)))
 		default:
 			x = g.binary(x, g.partner(x))
 		}

@@ -30,12 +30,7 @@ func (u *unit) admits(fn *codegen.Func) bool {
 }
 
 // funcOf returns the function that computes an item, or nil.
-func (p *planner) funcOf(i int) *codegen.Func {
-	if p.items[i].kind == pick {
-		i = p.argsOf(i)[0]
-	}
-	return p.items[i].fn
-}
+func (p *planner) funcOf(i int) *codegen.Func { return p.items[p.callOf(i)].fn }
 
 // mustStore decides whether an item goes to memory, instead of being computed wherever it is used.
 func (p *planner) mustStore(i int) bool {
@@ -46,6 +41,9 @@ func (p *planner) mustStore(i int) bool {
 	}
 	if !it.DType.Valid() || it.kind == scalar || it.kind == ramp || it.kind == view || it.kind == reshape {
 		return false
+	}
+	if it.kind == scan {
+		return len(uses) > 1 || len(uses) == 1 && !uses[0].canScan(it)
 	}
 	cost, fn := t.cost, p.funcOf(i)
 	if t.fold >= 0 {
@@ -113,7 +111,7 @@ func (p *planner) seat(use *use, f folding) seat {
 	if len(u.extents)+len(f.extents) > codegen.MaxAxes {
 		return unseated
 	}
-	if len(f.extents) > 0 && use.axes&^u.parallel == 0 {
+	if len(f.extents) > 0 && !u.scans && use.axes&^u.parallel == 0 {
 		missing := u.parallel &^ use.axes
 		stretched := slices.Collect(missing.All())
 		switch {
@@ -176,6 +174,25 @@ func (p *planner) enterFold(use *use) []index {
 		}
 	}
 	return at
+}
+
+// canScan reports whether a use meets each element of a scan once, in order along an axis of its unit
+// that is still free to become the group.
+func (use *use) canScan(it item) bool {
+	u, along := use.unit, it.detail.axes[0]
+	at := use.at[along]
+	if u.group != 0 || u.weight > maxWeight || !u.admits(it.fn) || use.axes != u.parallel || at.offset != 0 || len(at.terms) != 1 {
+		return false
+	}
+	axis := at.terms[0].variable
+	others := u.axesOf(slices.Delete(slices.Clone(use.at), along, along+1)...)
+	return at.terms[0].factor == 1 && axis < codegen.MaxAxes && u.extents[axis] == it.Shape[along] && !others.Has(axis)
+}
+
+func (p *planner) enterScan(use *use) {
+	u := use.unit
+	u.group = u.axesOf(use.at[p.items[use.item].detail.axes[0]])
+	u.parallel, u.scans = u.parallel&^u.group, true
 }
 
 // foldAlike reports whether two reductions, either of which may be -1 for none, can share a sweep.

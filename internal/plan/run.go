@@ -43,8 +43,10 @@ type step struct {
 	program        *codegen.Program
 	kernel         *launch.Kernel
 	routine        Routine
-	// operands are a routine's inputs, then its output.
+	// operands are a routine's inputs, of which there are so many, and then its outputs.
 	operands []operand
+	inputs   int
+	scalars  []int
 	// born and dead list the temporaries that it is the first and the last to use.
 	born, dead []int
 	assigns    bool
@@ -201,7 +203,13 @@ func (p *planner) step(u *unit) (s step, slots []int) {
 		for _, input := range u.inputs {
 			s.operands = append(s.operands, operand{input.from.slot, input.from.Layout, p.items[input.item].DType})
 		}
-		s.operands = append(s.operands, operand{u.stores[0].to.slot, u.stores[0].to.Layout, it.DType})
+		s.inputs = len(s.operands)
+		for result, out := range u.stores {
+			s.operands = append(s.operands, operand{out.to.slot, out.to.Layout, it.detail.outputs[result].DType})
+		}
+		for _, arg := range p.argsOf(u.alone)[s.inputs:][:it.detail.scalars] {
+			s.scalars = append(s.scalars, p.items[arg].slot)
+		}
 		for _, o := range s.operands {
 			slots = append(slots, o.slot)
 		}
@@ -256,6 +264,17 @@ func (p *plan) run(g *graph, roots []Root, stream *device.Stream) (err error) {
 			}
 		}
 	}
+	if g.alarm >= 0 {
+		alarm, queued, err := stream.Alarm()
+		if err != nil {
+			return err
+		}
+		g.operands[g.alarm].Memory = alarm
+		defer func() {
+			queued()
+			g.operands[g.alarm].Memory = nil
+		}()
+	}
 	// Another goroutine may write an input at any time, so the reads are checked again once they are
 	// queued, or before the run's own writes make them stale.
 	checked := false
@@ -270,6 +289,7 @@ func (p *plan) run(g *graph, roots []Root, stream *device.Stream) (err error) {
 			if checked, err = true, g.checkFresh(); err != nil {
 				return err
 			}
+			g.trustOverwritten(roots)
 		}
 		if err := s.run(g, stream); err != nil {
 			return fmt.Errorf("running %s: %w", s.name, err)
@@ -291,6 +311,16 @@ func (p *plan) run(g *graph, roots []Root, stream *device.Stream) (err error) {
 	return nil
 }
 
+// trustOverwritten forgets the bad indices behind the destinations that owe nothing to their old contents.
+func (g *graph) trustOverwritten(roots []Root) {
+	for i, r := range roots {
+		keeps := g.items[g.callOf(g.roots[i])].kind
+		if r.Into != nil && keeps != scatter && keeps != loop && !slices.ContainsFunc(g.clashes, func(c clash) bool { return c.root == i }) {
+			r.Into.memory.Trust(r.Into.region())
+		}
+	}
+}
+
 func (s *step) run(g *graph, stream *device.Stream) error {
 	if s.routine == nil {
 		return s.kernel.Launch(stream, g.operands, g.scalars)
@@ -303,5 +333,9 @@ func (s *step) run(g *graph, stream *device.Stream) error {
 			Shape: o.Shape, Strides: o.Strides, Offset: whole.Region.Offset + o.Offset,
 		}
 	}
-	return s.routine.Run((*cuda.Stream)(stream), views[len(views)-1], views[:len(views)-1])
+	c := Invocation{Stream: (*cuda.Stream)(stream), In: views[:s.inputs], Out: views[s.inputs:]}
+	for _, slot := range s.scalars {
+		c.Scalars = append(c.Scalars, g.scalars[slot])
+	}
+	return s.routine.Run(&c)
 }

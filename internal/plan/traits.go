@@ -38,9 +38,9 @@ func (g *graph) traits() []traits {
 		switch it.kind {
 		case leaf:
 			t.footprint, t.finest = footprint(it.Layout)
-		case scalar, ramp:
+		case scalar, ramp, alarm:
 			t.cost = 0
-		case join, loop, library:
+		case join, scatter, loop, library:
 			t.footprint = t.size
 		default:
 			g.inherit(&t, i, all)
@@ -68,6 +68,10 @@ func (g *graph) inherit(t *traits, i int, all []traits) {
 	}
 	if it.kind == reduce {
 		t.cost, t.fold = loadCost, i
+	}
+	if it.kind == scan || g.items[g.callOf(i)].runsAlone() {
+		t.cost, t.fold, t.footprint = loadCost, -1, t.size
+		return
 	}
 	if largest < 0 || all[largest].finest < 0 {
 		return

@@ -23,6 +23,8 @@ type target struct {
 	place
 	// fills lists the products that are not complete until it has been written.
 	fills []*product
+	// overwritten is set if later work changes the place, so that nobody else may read it there.
+	overwritten bool
 }
 
 // A unit is one step of a plan in the making: a kernel, or an item that runs by itself.
@@ -47,11 +49,13 @@ type unit struct {
 	// fold is the reduction that its first store is a function of, or -1.
 	fold   int
 	weight int
+	// scans is set once a scan has taken its group.
+	scans bool
 	// preambled is its one function with a preamble or with options.
 	preambled *codegen.Func
 	needs     []*product
 
-	// alone is the library call or loop that is all of the unit, or -1, and inputs are its arguments.
+	// alone is the library call, loop or scatter that the unit is made for, or -1, and inputs are its arguments.
 	alone  int
 	inputs []*use
 }
@@ -59,6 +63,8 @@ type unit struct {
 type store struct {
 	use *use
 	to  place
+	// at holds the indices into the place.
+	at []index
 }
 
 // A use is an item's value at some indices, as one unit needs it.
@@ -119,8 +125,12 @@ func (u *unit) serialAxis(extent int, busy codegen.AxisSet) int {
 func (use *use) load(from place) {
 	use.from = &from
 	use.unit.weight += len(from.Shape)
-	if from.product != nil && !slices.Contains(use.unit.needs, from.product) {
-		use.unit.needs = append(use.unit.needs, from.product)
+	use.unit.need(from.product)
+}
+
+func (u *unit) need(p *product) {
+	if p != nil && !slices.Contains(u.needs, p) {
+		u.needs = append(u.needs, p)
 	}
 }
 

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/gonda/gonda/internal/dtype"
 	"github.com/gonda/gonda/internal/layout"
 )
 
@@ -40,6 +41,13 @@ func (n *Node) withLayout(l layout.Layout) *Node {
 	return c
 }
 
+// Reinterpret returns a leaf's memory under another dtype and layout.
+func Reinterpret(x *Node, d dtype.DType, l layout.Layout) *Node {
+	c := x.withLayout(l)
+	c.DType = d
+	return c
+}
+
 // Broadcast stretches x to a shape that it broadcasts to.
 func Broadcast(x *Node, shape []int) *Node {
 	if slices.Equal(x.Shape, shape) && x.kind != scalar {
@@ -67,12 +75,6 @@ func Reshape(x *Node, shape []int) *Node {
 		}
 	}
 	return newNode(reshape, shape, x.DType, x)
-}
-
-// Gather reads x at computed indices: one Int32 or Int64 node for each axis of x, broadcasting to
-// shape and always in range. An axis that is merely carried over is best given as a [Ramp].
-func Gather(x *Node, shape []int, indices ...*Node) *Node {
-	return newNode(gather, shape, x.DType, append([]*Node{x}, indices...)...)
 }
 
 // Copy returns x's elements as they are now: unlike a view of a leaf, it cannot be assigned to,

@@ -1,0 +1,140 @@
+// Scans. Accumulators are merged in their own order, and in a grouping that depends only on the
+// launch's geometry, so an operator need not commute and a scan gives the same bits on every run.
+// When: gonda
+// When: scan_tile take_ticket Chain
+
+namespace gonda {
+
+// How the lanes of a row lie in a block. A team is the lanes that share a warp's shuffles.
+enum Lanes { alone, adjacent, apart };
+
+template <class A> struct Prefix { A before, total; };
+
+template <Lanes L, class Fold, class A>
+__device__ __forceinline__ Prefix<A> within_team(const Fold& fold, A a) {
+  if (L != adjacent) return Prefix<A>{fold._identity(), a};
+  const int width = at_most<int>(blockDim.x, 32), lane = threadIdx.x % 32;
+#pragma unroll
+  for (int distance = 1; distance < 32; distance *= 2) {
+    const A earlier = from_lane(a, lane - distance, width);
+    if (lane >= distance) a = fold._merge(earlier, a);
+  }
+  const A before = from_lane(a, lane - 1, width);
+  return Prefix<A>{lane > 0 ? before : fold._identity(), from_lane(a, width - 1, width)};
+}
+
+// Every lane of a team passes the team's total. A block has at most 256 threads.
+template <Lanes L, class Fold, class A>
+__device__ __forceinline__ Prefix<A> across_teams(const Fold& fold, A a) {
+  Prefix<A> prefix = {fold._identity(), a};
+  const int teams = L == adjacent ? blockDim.x / 32 : blockDim.y, team = L == adjacent ? threadIdx.x / 32 : threadIdx.y;
+  if (L == alone || teams <= 1) return prefix;
+  const int pitch = L == adjacent ? blockDim.y : blockDim.x;
+  A* totals = static_cast<A*>(shared_bytes<(L == adjacent ? 8 : 256) * sizeof(A)>()) + (L == adjacent ? threadIdx.y : threadIdx.x);
+  __syncthreads();
+  if (L == apart || threadIdx.x % 32 == 0) totals[team * pitch] = a;
+  __syncthreads();
+  prefix.total = totals[0];
+#pragma unroll 4
+  for (int other = 1; other < teams; ++other) {
+    if (other == team) prefix.before = prefix.total;
+    prefix.total = fold._merge(prefix.total, totals[other * pitch]);
+  }
+  return prefix;
+}
+
+// Blocks take their tiles in the order in which they start, so none waits for one that has not.
+__device__ __forceinline__ unsigned take_ticket(unsigned* dispenser) {
+  __shared__ unsigned ticket;
+  if (threadIdx.x == 0 && threadIdx.y == 0) ticket = atomicAdd(dispenser, 1u);
+  __syncthreads();
+  return ticket;
+}
+
+// What one block, going through a row's tiles in turn, has seen so far.
+template <class A>
+struct Carry {
+  Slot<A>& seen;
+
+  template <Lanes L, class Fold>
+  __device__ __forceinline__ A pass(const Fold& fold, A total) const {
+    const A before = seen.value;
+    seen.value = fold._merge(before, total);
+    return before;
+  }
+};
+
+// How the blocks that each hold one tile of a row learn what precedes it. The tiles' totals are the
+// leaves of a tree with one branch a lane, and the last tile under a node publishes that node. A tile
+// reads the earlier siblings of each node above it, and so waits for totals but never for prefixes.
+template <class A>
+struct Chain {
+  // Each word of a total travels with a mark that it is there, so no fence is needed.
+  struct Link { volatile unsigned long long word[(sizeof(A) + 3) / 4]; };
+  void* links;
+  unsigned row, rows, tile, tiles;
+
+  static __device__ __forceinline__ void publish(Link& link, const A& a) {
+    unsigned words[sizeof(Link) / 8] = {};
+    memcpy(words, &a, sizeof(A));
+#pragma unroll
+    for (int i = 0; i < sizeof(Link) / 8; ++i) link.word[i] = 1ULL << 32 | words[i];
+  }
+
+  static __device__ __forceinline__ void await(const Link& link, A& a) {
+    unsigned words[sizeof(Link) / 8];
+#pragma unroll
+    for (int i = 0; i < sizeof(Link) / 8; ++i) {
+      unsigned long long word;
+      do word = link.word[i]; while (word == 0);
+      words[i] = word;
+    }
+    memcpy(&a, words, sizeof(A));
+  }
+
+  template <Lanes L, class Fold>
+  __device__ __forceinline__ A pass(const Fold& fold, A total) const {
+    const unsigned lanes = L == adjacent ? blockDim.x : blockDim.y, lane = L == adjacent ? threadIdx.x : threadIdx.y;
+    Link* level = static_cast<Link*>(links) + row;
+    A before = fold._identity();
+    bool closes = true;
+#pragma unroll 1
+    for (unsigned node = tile, nodes = tiles; nodes > 1; node /= lanes, nodes = (nodes + lanes - 1) / lanes) {
+      if (closes && lane == 0) publish(level[(size_t)node * rows], total);
+      const unsigned siblings = node % lanes;
+      A sibling = fold._identity();
+      if (lane < siblings) await(level[(size_t)(node - siblings + lane) * rows], sibling);
+      const A earlier = across_teams<L>(fold, within_team<L>(fold, sibling).total).total;
+      before = fold._merge(earlier, before);
+      total = fold._merge(earlier, total);
+      closes = closes && siblings == lanes - 1;
+      level += (size_t)nodes * rows;
+    }
+    return before;
+  }
+};
+
+// Scans a tile in place. A team holds Chunks consecutive runs of it, with a chunk of each in every lane.
+template <Lanes L, class Fold, class A, int Chunks, int Vector, class Past>
+__device__ __forceinline__ void scan_tile(const Fold& fold, Slot<A> (&a)[Chunks][Vector], Past past) {
+  Slot<A> before[Chunks];
+  A total = fold._identity();
+#pragma unroll
+  for (int c = 0; c < Chunks; ++c) {
+#pragma unroll
+    for (int e = 1; e < Vector; ++e) a[c][e].value = fold._merge(a[c][e - 1].value, a[c][e].value);
+    const Prefix<A> run = within_team<L>(fold, a[c][Vector - 1].value);
+    before[c].value = L == adjacent ? fold._merge(total, run.before) : total;
+    total = fold._merge(total, run.total);
+  }
+  const Prefix<A> teams = across_teams<L>(fold, total);
+  const A start = fold._merge(past.template pass<L>(fold, teams.total), teams.before);
+#pragma unroll
+  for (int c = 0; c < Chunks; ++c) {
+    const A chunk = fold._merge(start, before[c].value);
+#pragma unroll
+    for (int e = 0; e < Vector; ++e) a[c][e].value = fold._merge(chunk, a[c][e].value);
+  }
+}
+
+}  // namespace gonda
