@@ -1,7 +1,6 @@
 package ndarray_test
 
 import (
-	"errors"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -32,15 +31,13 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		{m.Slice(0, 3), nd.ErrIndex, "slice of shape (2, 3): index 3 is out of range for axis 1"},
 		{m.Slice(uint64(math.MaxUint64)), nd.ErrIndex, "index 18446744073709551615 is out of range"},
 		{m.Slice(nd.Ellipsis, nd.Ellipsis), nd.ErrIndex, "more than one Ellipsis"},
-		{m.Slice([]int{0}), nd.ErrValue, "not []int"},
-		{m.Slice(m), errors.ErrUnsupported, "index arrays and masks"},
+		{m.Slice([]string{"a"}), nd.ErrValue, "not []string"},
 		{m.Slice(nd.To(0)).Reshape(0, -1), nd.ErrShape, "the -1 in (0, -1) cannot be worked out"},
 		{m.Reshape(4, -1), nd.ErrShape, "reshape of shape (2, 3): 6 elements do not fit shape (4, -1)"},
 		{m.Transpose(0), nd.ErrAxis, "does not list every axis"},
 		{m.SlidingWindowView(4, 1), nd.ErrValue, "a window of 4 does not fit axis 1"},
 		{nd.Zeros(nd.Bool, 1<<40).Unstack(0)[0], nd.ErrValue, "more than 2^20 views"},
 		{m.Tile(1<<62, 4), nd.ErrShape, "tile of shape (2, 3)"},
-		{m.Repeat(m), errors.ErrUnsupported, "an array of counts"},
 		{m.Pad(nd.PadEdge, 1, 2, 3), nd.ErrValue, "pad of shape (2, 3): want 1 width"},
 		{m.Pad(nd.PadConstant(1i), 0), nd.ErrDType, "pad: the complex scalar"},
 		{m.Slice(nd.To(0)).Pad(nd.PadWrap, 1), nd.ErrValue, "axis 0 is empty"},
@@ -94,11 +91,29 @@ func (w wildArguments) draw(of reflect.Type) reflect.Value {
 	return value
 }
 
+// waits reports whether a call would count an operand's elements, of which there may be 2^56.
+func waits(name string, args []reflect.Value) bool {
+	switch name {
+	case "Slice", "PlusAt":
+		return slices.ContainsFunc(args[len(args)-1].Interface().([]any), func(item any) bool {
+			e, ok := item.(nd.Expr)
+			return ok && e.DType() == nd.Bool
+		})
+	case "Repeat":
+		_, ok := args[0].Interface().(nd.Expr)
+		return ok
+	}
+	return false
+}
+
 // call returns the expressions that a function gives for drawn arguments.
-func (w wildArguments) call(function reflect.Value) []nd.Expr {
+func (w wildArguments) call(name string, function reflect.Value) []nd.Expr {
 	args := make([]reflect.Value, function.Type().NumIn())
 	for i := range args {
 		args[i] = w.draw(function.Type().In(i))
+	}
+	if waits(name, args) {
+		return nil
 	}
 	call := function.Call
 	if function.Type().IsVariadic() {
@@ -120,6 +135,7 @@ func TestWildArgumentsGiveASoundShapeOrAnError(t *testing.T) {
 		"ExpandDims", "Flip", "BroadcastTo", "Diagonal", "SlidingWindowView", "Unstack", "Tile", "Repeat", "Roll", "Pad", "Tril", "Diag",
 		"Sum", "SumAs", "Any", "CountNonzero", "Max", "PTP", "ArgMin", "Mean", "StdDDOF", "LogSumExp", "VectorNorm", "KeepDims",
 		"NanSum", "NanMean", "NanVarDDOF", "NanMax", "NanArgMax",
+		"Take", "TakeAlongAxis", "PlusAt", "CumSumAs", "CumProdInitial", "NanCumSum",
 	}
 	failed := nd.Zeros(nd.Bool, -1)
 	w := wildArguments{rand.New(rand.NewPCG(1, 2)), []nd.Expr{
@@ -133,7 +149,7 @@ func TestWildArgumentsGiveASoundShapeOrAnError(t *testing.T) {
 		if w.IntN(4) == 0 {
 			function, receiver, name = reflect.ValueOf(oneOf(w, functions...)), nd.Scalar(0), "a function"
 		}
-		for _, e := range w.call(function) {
+		for _, e := range w.call(name, function) {
 			if receiver.Err() != nil {
 				require.Equal(t, receiver.Err(), e.Err(), "%s keeps the first error", name)
 			} else if e.Err() == nil {

@@ -44,7 +44,8 @@ type reduceCall struct {
 	kept []int
 }
 
-func (c *reduceCall) reduced(axes []int, operands []any) ([]*plan.Node, error) {
+// arguments checks the operands, picks the function, and returns all of its arguments.
+func (c *reduceCall) arguments(axes []int, operands []any) ([]*plan.Node, error) {
 	if err := c.Err(); err != nil {
 		return nil, err
 	}
@@ -71,6 +72,14 @@ func (c *reduceCall) reduced(axes []int, operands []any) ([]*plan.Node, error) {
 	}
 	for _, p := range c.fn.In[len(args):] {
 		args = append(args, c.implicit(p))
+	}
+	return args, nil
+}
+
+func (c *reduceCall) reduced(axes []int, operands []any) ([]*plan.Node, error) {
+	args, err := c.arguments(axes, operands)
+	if err != nil {
+		return nil, err
 	}
 	results := plan.Reduce(c.fn, c.shape, c.order[:c.folded], args...)
 	for i, n := range results {

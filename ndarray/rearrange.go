@@ -1,7 +1,6 @@
 package ndarray
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/gonda/gonda/internal/dtype"
@@ -14,7 +13,7 @@ import (
 // after they are written is [ErrStale]. It takes no memory: [Expr.Eval] makes a copy that lasts.
 func (e Expr) Copy() Expr {
 	n := e.node()
-	if _, weak := n.Weak(); weak || n.Memory() != nil {
+	if _, weak := n.Weak(); weak || n.Memory() != nil || n.Assignment() != nil {
 		return Expr{plan.Copy(n)}
 	}
 	return e
@@ -26,21 +25,30 @@ func (e Expr) Flatten() Expr { return e.Reshape(-1).Copy() }
 // Tile returns the whole of e repeated reps[i] times along each axis. If there are fewer or more
 // reps than axes, they are aligned at the last axis.
 func (e Expr) Tile(reps ...int) Expr {
-	ones := slices.Repeat([]int{1}, max(len(reps), e.NDim()))
-	shape := slices.Concat(ones[e.NDim():], e.node().Shape)
-	return e.repeated("tile", shape, slices.Concat(ones[len(reps):], reps), true)
+	ndim := max(len(reps), e.NDim())
+	return e.repeated("tile", withAxes(e.node().Shape, ndim), withAxes(reps, ndim), true)
 }
 
+func ones(count int) []int { return slices.Repeat([]int{1}, count) }
+
+// withAxes gives a shape leading ones, as broadcasting does.
+func withAxes(shape []int, ndim int) []int { return slices.Concat(ones(ndim-len(shape)), shape) }
+
 // Repeat returns e with each element repeated count times along the given axes. With no axes it
-// repeats the elements of the flattened array. count is an integer; an array of counts is
-// [errors.ErrUnsupported].
+// repeats the elements of the flattened array.
+//
+// count is an integer or, for one axis, an operand or a []int with a count for each position. Repeat
+// then waits for their total.
 func (e Expr) Repeat(count any, axes ...int) Expr {
 	times, ok := integerOf(count)
 	if !ok {
-		if counts := exprOf(count); counts.DType().IsInteger() {
-			return e.refusef("repeat", errors.ErrUnsupported, "an array of counts is not supported")
+		switch counts := count.(type) {
+		case Expr, *Array:
+			return e.repeatedEach(exprOf(counts), axes)
+		case []int:
+			return e.repeatedEach(uploadBeside(e, counts), axes)
 		}
-		return e.refusef("repeat", errs.Value, "the count is an integer, not %T", count)
+		return e.refusef("repeat", errs.Value, "the count is an integer, an array or a []int, not %T", count)
 	}
 	if len(axes) == 0 {
 		e = e.Ravel()
@@ -49,7 +57,7 @@ func (e Expr) Repeat(count any, axes ...int) Expr {
 	if err != nil {
 		return e.refuse("repeat", err)
 	}
-	counts := slices.Repeat([]int{1}, e.NDim())
+	counts := ones(e.NDim())
 	for _, axis := range axes {
 		counts[axis] = times
 	}

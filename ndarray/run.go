@@ -3,7 +3,6 @@ package ndarray
 import (
 	"fmt"
 	"reflect"
-	"slices"
 	"unsafe"
 
 	"github.com/gonda/gonda/internal/device"
@@ -70,21 +69,35 @@ func (e Expr) assignment(destination any) (plan.Root, error) {
 		if _, err := writable(destination); err != nil {
 			return plan.Root{}, err
 		}
-		assign = func(source *plan.Node) (plan.Root, error) { return plan.Root{Node: source, Into: into}, nil }
 	}
-	source := convert(e, into.DType)
+	source, err := e.fitted(into.DType, into.Shape)
+	if err != nil {
+		return plan.Root{}, err
+	}
+	if assign == nil {
+		return plan.Root{Node: plan.Broadcast(source, into.Shape), Into: into}, nil
+	}
+	root, err := assign(source)
+	if err == nil && root.Into.Stream() != into.Stream() {
+		root.Into = root.Into.On(into.Stream())
+	}
+	return root, err
+}
+
+// fitted converts e for an assignment to elements of a dtype and a shape, to which it then broadcasts.
+func (e Expr) fitted(d DType, to []int) (*plan.Node, error) {
+	source := convert(e, d)
 	shape := source.Shape
-	for len(shape) > len(into.Shape) && shape[0] == 1 {
+	for len(shape) > len(to) && shape[0] == 1 {
 		shape = shape[1:]
 	}
-	if joint, err := layout.Broadcast(into.Shape, shape); err != nil || !slices.Equal(joint, into.Shape) {
-		return plan.Root{}, errs.New(errs.Shape, "shape %s cannot be assigned to shape %s",
-			layout.Format(source.Shape), layout.Format(into.Shape))
+	if checkStretch(shape, to) != nil {
+		return nil, errs.New(errs.Shape, "shape %s cannot be assigned to shape %s", layout.Format(source.Shape), layout.Format(to))
 	}
 	if len(shape) < len(source.Shape) {
 		source = plan.Reshape(source, shape)
 	}
-	return assign(plan.Broadcast(source, into.Shape))
+	return source, source.Err()
 }
 
 // forHost returns the node whose bytes are what a Go variable is to receive.

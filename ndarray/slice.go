@@ -1,8 +1,8 @@
 package ndarray
 
 import (
-	"errors"
 	"reflect"
+	"slices"
 
 	"github.com/gonda/gonda/internal/errs"
 	"github.com/gonda/gonda/internal/layout"
@@ -81,13 +81,27 @@ const (
 	Ellipsis Marker = "..."
 )
 
-// Slice returns the view that NumPy writes as e[items]. Each item is one of:
+// Slice returns what NumPy writes as e[items]. Each item is one of:
 //   - an integer, which picks one position and drops the axis; a negative one counts from the end;
 //   - a [Span]: [Range], [From], [To] or [All], with or without a Step;
-//   - [NewAxis] or [Ellipsis].
+//   - [NewAxis] or [Ellipsis];
+//   - an index array: an integer Expr or *Array, or a []int;
+//   - a mask: a bool Expr or *Array, or a []bool, which spans as many axes as it has.
 //
-// Axes after the last item are kept whole. Index arrays and masks are [errors.ErrUnsupported].
+// Axes after the last item are kept whole. With no index array or mask, the result is a view.
+//
+// Otherwise it is read as a copy, but can still be assigned to, which writes e's own elements; where
+// an index repeats, the last value wins. Slice waits for the count of a mask on the device. An index
+// on the device that is out of range touches no memory, and reading the result, the array that was
+// assigned to, or anything made of them on the host is [ErrIndex].
 func (e Expr) Slice(items ...any) Expr {
+	if slices.ContainsFunc(items, isIndexArray) {
+		x, failure := e.indexed("slice", items)
+		if x == nil {
+			return failure
+		}
+		return Expr{x.read().root.WithAssignment(x.write)}
+	}
 	source := e.node().Shape
 	spare, err := unindexedAxes(items, len(source))
 	if err != nil {
@@ -139,15 +153,15 @@ func unindexedAxes(items []any, ndim int) (int, error) {
 				return 0, errs.New(errs.Value, "a step is zero")
 			}
 			indexed++
-		case Expr, *Array:
-			return 0, errs.New(errors.ErrUnsupported, "index arrays and masks are not supported")
+		case Expr, *Array, []int, []bool:
+			indexed += axesIndexedBy(item)
 		default:
 			if _, isInteger := integerOf(item); isInteger {
 				indexed++
 			} else if item == Ellipsis {
 				ellipses++
 			} else if item != NewAxis {
-				return 0, errs.New(errs.Value, "an item is an integer, a Span, NewAxis or Ellipsis, not %T", item)
+				return 0, errs.New(errs.Value, "an item is an integer, a Span, NewAxis, Ellipsis, an array, a []int or a []bool, not %T", item)
 			}
 		}
 	}

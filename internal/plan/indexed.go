@@ -64,7 +64,7 @@ func Scatter(s Scattering) *Node {
 }
 
 // WithAssignment returns n, which is not a leaf, with a way to assign to it: f is given a source of
-// n's shape and dtype.
+// n's dtype that broadcasts to n's shape.
 func (n *Node) WithAssignment(f func(source *Node) (Root, error)) *Node {
 	c, d := n.clone(), detail{}
 	if n.detail != nil {

@@ -1,0 +1,137 @@
+package ndarray
+
+import (
+	"slices"
+
+	"github.com/gonda/gonda/codegen"
+	"github.com/gonda/gonda/internal/errs"
+	"github.com/gonda/gonda/internal/layout"
+	"github.com/gonda/gonda/internal/plan"
+)
+
+// AddAt adds an operand to the elements of this array or view that [Expr.Slice] picks for the items,
+// once for each time that they are picked, as NumPy's add.at does. The operand is broadcast and
+// converted as by [Expr.Assign].
+//
+// The additions happen in no fixed order, so the last bits of a float may differ between runs.
+func (e Expr) AddAt(operand any, items ...any) error {
+	if _, err := writable(e); err != nil {
+		return e.refuse("add.at", err).Err()
+	}
+	x, value := e.addition("add.at", operand, items)
+	if x == nil || layout.Size(x.shape) == 0 {
+		return value.Err()
+	}
+	return plan.Run([]plan.Root{{Node: plan.Scatter(x.scattering(codegen.Accumulate, value)), Into: x.source.root}})
+}
+
+// PlusAt returns what [Expr.AddAt] would leave in a copy of e, given an index array or a mask for
+// each of the first axes. Zeros(d, k, m).PlusAt(rows, labels) sums the rows that have each label.
+func (e Expr) PlusAt(operand any, indices ...any) Expr {
+	for _, index := range indices {
+		if !isIndexArray(index) {
+			return e.refusef("plus_at", errs.Value, "an index is an array, a []int or a []bool, not %T", index)
+		}
+	}
+	x, value := e.addition("plus_at", operand, indices)
+	if x == nil {
+		return value
+	}
+	if layout.Size(x.shape) == 0 {
+		return e.Copy()
+	}
+	s := x.scattering(codegen.Accumulate, value)
+	s.Base = x.source.root
+	return Expr{plan.Scatter(s)}.reshaped(e.root.Shape)
+}
+
+// addition returns the indexing and the value to add, or else nil and an expression that says why.
+func (e Expr) addition(op string, operand any, items []any) (*indexing, Expr) {
+	x, failure := e.indexed(op, items)
+	if x == nil {
+		return nil, failure
+	}
+	value, err := exprOf(operand).fitted(e.DType(), x.shape)
+	if err != nil {
+		return nil, e.refuse(op, err)
+	}
+	return x, Expr{value}
+}
+
+// write returns the root that assigns a value, which broadcasts to the result's shape.
+func (x *indexing) write(source *plan.Node) (plan.Root, error) {
+	into, err := writable(x.source)
+	if err != nil {
+		return plan.Root{}, err
+	}
+	shape := withAxes(source.Shape, len(x.shape))
+	value := Expr{source}.reshaped(shape)
+	// A uniform value is the same wherever the indices point.
+	uniform := layout.Size(shape[x.first:][:len(x.common)]) == 1
+	switch {
+	case layout.Size(x.shape) == 0:
+		return plan.Root{Node: plan.Broadcast(value.root, x.shape), Into: x.source.emptied(x.shape).root}, nil
+	case x.mask != nil && uniform:
+		value = value.reshaped(slices.Concat(shape[:x.first], ones(len(x.indices)), shape[x.first+1:]))
+	case x.wholeMask():
+		value = x.mask.expand(value.reshaped(x.common)).reshaped(into.Shape)
+	default:
+		s := x.scattering(codegen.Overwrite, value)
+		if !uniform && !slices.ContainsFunc(x.indices, x.rulesOutRepeats) {
+			s.Where = x.aligned(x.lastOfRepeats())
+		}
+		return plan.Root{Node: plan.Scatter(s), Into: into}, nil
+	}
+	flags := Expr{x.aligned(x.mask.flags.reshaped(x.mask.shape))}
+	return plan.Root{Node: flags.Where(value, x.source).root, Into: into}, nil
+}
+
+func (x *indexing) rulesOutRepeats(index axisIndex) bool {
+	return index.distinct && index.Size() == layout.Size(x.common)
+}
+
+// writeIndices returns the indices with -1 for each that is out of range, and where none is. That
+// is nil if none can be.
+func (x *indexing) writeIndices() (indices []Expr, valid *plan.Node) {
+	indices = x.checked(func(index *plan.Node, extent int) *plan.Node { return plan.CheckedOrSkip(index, extent, true) })
+	for i, index := range indices {
+		if !x.indices[i].inRange {
+			valid = alsoWhere(valid, index.GreaterEqual(0))
+		}
+	}
+	return indices, valid
+}
+
+// alsoWhere narrows a scatter's condition, which is nil if it always holds.
+func alsoWhere(where *plan.Node, also Expr) *plan.Node {
+	if where == nil {
+		return also.node()
+	}
+	return also.LogicalAnd(Expr{where}).node()
+}
+
+// scattering puts a value at each picked element whose indices are in range.
+func (x *indexing) scattering(how codegen.Combine, value Expr) plan.Scattering {
+	indices, valid := x.writeIndices()
+	if valid != nil {
+		valid = x.aligned(Expr{valid})
+	}
+	return plan.Scattering{
+		How: how, Shape: x.source.root.Shape, Domain: x.shape, Value: value.node(), Where: valid, Indices: x.places(indices),
+	}
+}
+
+// lastOfRepeats reports where the indices are in range and name a place for the last time. Every
+// turn competes for that place's entry in a table, of which no other entry is ever touched.
+func (x *indexing) lastOfRepeats() Expr {
+	indices, valid := x.writeIndices()
+	turn := Expr{plan.Ramp(layout.Contiguous(x.common), indexType(layout.Size(x.common)))}
+	s := plan.Scattering{How: codegen.Overwrite, Shape: x.extents(), Domain: x.common, Value: turn.root, Where: valid}
+	var entry []*plan.Node
+	for _, index := range indices {
+		s.Indices, entry = append(s.Indices, index.node()), append(entry, index.Maximum(0).node())
+	}
+	s.Base = plan.Scatter(s)
+	s.How = codegen.KeepGreatest
+	return Expr{alsoWhere(valid, Expr{plan.Gather(plan.Scatter(s), x.common, entry...)}.Equal(turn))}
+}
