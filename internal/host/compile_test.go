@@ -13,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/gonda/gonda/internal/driver"
 	"github.com/gonda/gonda/internal/errs"
@@ -82,6 +83,16 @@ func TestNames(t *testing.T) {
 
 	require.NoError(t, r.stream.Memset(globals["fixed"], 0, 4))
 	assert.ErrorIs(t, r.stream.Synchronize(), driver.ErrContextLost)
+}
+
+func TestTheScannerSurvivesAnyTokens(t *testing.T) {
+	words := strings.Fields(`( ) [ ] { } < > ; , = : # x y extern "C" namespace template operator struct __global__ __device__ alignas`)
+	rapid.Check(t, func(t *rapid.T) {
+		code := strings.Join(rapid.SliceOfN(rapid.SampledFrom(words), 0, 30).Draw(t, "tokens"), " ")
+		for _, e := range findExports(code) {
+			assert.Contains(t, code, e.name)
+		}
+	})
 }
 
 func TestEntryFindsNamesThatItsTextHides(t *testing.T) {

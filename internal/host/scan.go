@@ -55,17 +55,15 @@ var attributeWords = []string{"__attribute__", "alignas", "decltype", "__launch_
 
 // endOfDeclaration returns where the first declaration ends, and where its body opens. Without one, they are equal.
 func endOfDeclaration(tokens []string) (open, end int) {
-	hasBody, assigned := false, false
+	// A constructor's "member{value}" is taken for its body, which leaves the rest to start a declaration.
+	hasBody, assigned := tokens[0] == "{" || tokens[0] == ",", false
 	for i := 0; i < len(tokens); i = skipGroup(tokens, i) {
 		switch tokens[i] {
 		case ";":
 			return i + 1, i + 1
 		case "namespace", "operator", "template":
-			hasBody, assigned = true, false
-			if tokens[i] != "namespace" {
-				// These export nothing, so it is enough to get past them.
-				return skipToBody(tokens, i)
-			}
+			// An "=" after these is no initializer.
+			return skipToBody(tokens, i)
 		case "=":
 			assigned = true
 		case "(":

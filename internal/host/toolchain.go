@@ -17,7 +17,7 @@ import (
 )
 
 // formatVersion must change whenever this package turns the same source, shim and flags into another module.
-const formatVersion = 2
+const formatVersion = 3
 
 const compilerCure = "install g++ or clang++ (apt install g++, dnf install gcc-c++ or xcode-select --install), or set CXX to one"
 
@@ -74,7 +74,7 @@ func (t *toolchain) chooseFlags(clang bool) {
 	if clang {
 		t.flags = append(t.flags, "-fno-caret-diagnostics", "-femulated-tls", "-D__GONDA_EMULATED_TLS")
 	} else {
-		t.flags = append(t.flags, "-fno-diagnostics-show-caret", "-fno-gnu-unique", "-fpeel-loops")
+		t.flags = append(t.flags, "-fno-diagnostics-show-caret", "-fno-gnu-unique", "-fpeel-loops", "-fno-tree-loop-distribute-patterns")
 	}
 	if runtime.GOOS == "darwin" {
 		t.flags = append(t.flags, `-D__GONDA_LIBC(name)="_" name`)

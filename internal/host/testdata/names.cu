@@ -5,6 +5,12 @@
 #define DEFINE(name, n) extern "C" __global__ void name##_kernel(int* out) { *out = n; }
 DEFINE(macro, 3)
 
+struct Point {
+  int x, y;
+  __device__ Point();
+};
+__device__ Point::Point() : x{1}, y{2} {}
+
 extern "C" {
 __global__ void __launch_bounds__(2 * 64) in_block(int* out) { *out = 4; }
 __device__ short c_variable = 1;
