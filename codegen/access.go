@@ -43,26 +43,25 @@ func (e *emitter) pointer(v *Value) string {
 // A run is neighbouring elements that one access can move together.
 type run struct {
 	dim
-	// length is the C expression for how many of them are real.
-	length    string
-	alignment int
+	// length is the C expression for how many of them are real, and class that of the gonda::Pack.
+	length, class string
 }
 
 func (e *emitter) findRun(v *Value) (run, bool) {
-	candidates := []run{{dim: e.lanes.element, length: e.lanes.length()}, {dim: e.rows.element, length: e.rows.length()}}
-	for _, d := range e.dims {
-		if d.axes&e.schedule.Unrolled != 0 {
-			candidates = append(candidates, run{dim: d, length: fmt.Sprint(d.size)})
-		}
+	cursors := []*cursor{e.lanes, e.rows}
+	for _, d := range e.dims.over(e.schedule.Unrolled) {
+		cursors = append(cursors, &cursor{Space: Space{Vector: d.size}, element: d})
 	}
-	for _, r := range candidates {
-		for axis := range r.axes.All() {
-			if r.alignment = v.Alignment(axis, r.size); r.size > 1 && r.alignment > 0 {
-				if e.schedule.Serial {
-					r.alignment = v.DType.Size()
-				}
-				return r, true
+	for _, c := range cursors {
+		for axis := range c.element.axes.All() {
+			alignment, direction := v.Alignment(axis, c.Vector, c.Anchor), v.Address.Strides[axis]
+			if c.Vector == 1 || alignment == 0 {
+				continue
 			}
+			if e.schedule.Serial {
+				alignment = 0
+			}
+			return run{c.element, c.length(), fmt.Sprintf("gonda::Pack<%s, %d, %d, %d>", v.DType.CName(), c.Vector, alignment, direction)}, true
 		}
 	}
 	return run{}, false
@@ -111,7 +110,7 @@ func (e *emitter) load(s *scope, v *Value) string {
 	}
 	ds = ds.without(r.name)
 	position := e.position(s, v, r.name)
-	pack := s.declare(fmt.Sprintf("gonda::Pack<%s, %d, %d>", v.DType.CName(), r.size, r.alignment), name, ds)
+	pack := s.declare(r.class, name, ds)
 	s.each(ds, "%s.load(%s + (%s), %s);", pack, e.pointer(v), position, r.length)
 	return pack + "[" + r.name + "]"
 }
@@ -164,8 +163,7 @@ func (e *emitter) store(s *scope, v *Value) {
 	outer := ds.without(r.name)
 	name := e.newName("_w")
 	s.each(ds, "%s = %s;", s.declare(v.DType.CName(), name, append(slices.Clip(outer), r.dim)), element)
-	s.each(outer, "%sgonda::Pack<%s, %d, %d>::store(%s + (%s), %s, %s);",
-		guard(live), v.DType.CName(), r.size, r.alignment, e.pointer(v), position, name+outer.subscripts(), r.length)
+	s.each(outer, "%s%s::store(%s + (%s), %s, %s);", guard(live), r.class, e.pointer(v), position, name+outer.subscripts(), r.length)
 }
 
 // storeTarget returns the array that a store writes, which is the block's own if it has bins.

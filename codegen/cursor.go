@@ -18,7 +18,7 @@ type cursor struct {
 	Space
 	name           string
 	chunk, element dim
-	// ragged is set if the last chunk along the innermost axis is short.
+	// ragged is set if some chunks are short.
 	ragged bool
 }
 
@@ -27,7 +27,7 @@ func (e *emitter) newCursor(name string, s Space) *cursor {
 	if len(s.Axes) > 0 {
 		c.chunk = dim{name + "c", s.Unroll, s.set()}
 		c.element = dim{name + "e", s.Vector, AxisOf(s.inner())}
-		c.ragged = e.Extents[s.inner()]%s.Vector != 0
+		c.ragged = e.Extents[s.inner()]%s.Vector != 0 || s.Anchor != nil
 	}
 	return c
 }
@@ -113,7 +113,14 @@ func (e *emitter) place(s *scope, c *cursor, first, step, end string) {
 		}
 		s.each(ds, "%s = %s;", s.declare("_index", axisName(c.Axes[i]), ds), position)
 	}
-	e.measure(s, c)
+	if c.Anchor == nil {
+		e.measure(s, c)
+		return
+	}
+	// The anchor's position, less the chunk's own multiple of the vector, says how far to move back.
+	phase := e.once(c.name+"phase", func() string { return e.arguments.integer(e.index, c.Anchor.start()&(c.Vector-1)) })
+	s.each(ds, "%s = gonda::align_chunk<%d, _index>(%s, %s + %s, %s, %s);", s.declare("int", c.name+"length", ds), c.Vector,
+		e.coordinate(c.inner(), c.element.name), phase, e.position(s, c.Anchor, c.element.name), e.extent(c.inner()), live)
 }
 
 // digits returns C expressions that split a number by the given counts. They change the number,

@@ -245,21 +245,32 @@ const VectorBytes = 16
 
 // Alignment returns the bytes to which each run of count elements along an axis is aligned, at
 // most [VectorBytes] and at most the run's length. It is 0 if the elements are not side by side.
-func (v *Value) Alignment(axis, count int) int {
-	if v.Address.Strides[axis] != 1 || v.computedAlong(axis) {
+// Runs start at multiples of count or, given an anchor, where they are aligned for that access.
+func (v *Value) Alignment(axis, count int, anchor *Value) int {
+	if v.Pace(axis) != 1 {
 		return 0
 	}
-	steps := count | v.Address.Offset
-	for other, stride := range v.Address.Strides {
-		if other != axis {
-			steps |= stride
+	direction := v.Address.Strides[axis]
+	// The lowest element of a run that goes backward is its last.
+	start, strides := v.start()+min(direction, 0)*(count-1), slices.Clone(v.Address.Strides)
+	if anchor != nil {
+		start -= direction * anchor.start()
+		for other, stride := range anchor.Address.Strides {
+			strides[other] -= direction * stride
 		}
 	}
-	for _, term := range v.Address.Terms {
-		steps |= term.Stride
+	strides[axis] = count
+	for _, stride := range strides {
+		start |= stride
 	}
-	return 1 << bits.TrailingZeros(uint(steps*v.DType.Size()|v.Address.Phase|VectorBytes))
+	for _, term := range v.Address.Terms {
+		start |= term.Stride
+	}
+	return 1 << bits.TrailingZeros(uint(start*v.DType.Size()|VectorBytes))
 }
+
+// start is the number of elements from an aligned address to the one at the origin of all axes.
+func (v *Value) start() int { return v.Address.Phase/v.DType.Size() + v.Address.Offset }
 
 // Work estimates the instructions that a thread spends, for one point of the axes that are not
 // unrolled, on the values that depend on any of the given axes.

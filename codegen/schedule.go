@@ -21,6 +21,9 @@ type Space struct {
 	Vector int
 	// Unroll is the number of chunks that a thread has in hand at once.
 	Unroll int
+	// Anchor, if set, is an access whose lines start at any alignment. The first chunk of each line
+	// is then cut short, so that the anchor's other chunks are aligned.
+	Anchor *Value
 }
 
 func (s Space) set() AxisSet {
@@ -39,6 +42,9 @@ func (s Space) counts(k *Kernel) []int {
 	for i, axis := range s.Axes {
 		counts[i] = k.Extents[axis]
 		if axis == s.inner() {
+			if s.Anchor != nil {
+				counts[i] += s.Vector - 1
+			}
 			counts[i] = CeilDiv(counts[i], s.Vector)
 		}
 	}

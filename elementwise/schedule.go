@@ -16,6 +16,7 @@ const (
 	serialVector = 16
 	// tileSide and tileBytes size the squares through which transposed operands are turned.
 	tileSide, tileBytes = 64, 40 << 10
+	wordBytes           = 4
 	// thinAxis is the longest axis that is better unrolled than tiled.
 	thinAxis = 8
 )
@@ -46,7 +47,7 @@ func Schedule(k *codegen.Kernel, target codegen.Target, unrolled codegen.AxisSet
 		tile(k, s, turned)
 		return s
 	}
-	p.Vector = VectorWidth(k, target, inner, k.Of(codegen.Load, codegen.Store))
+	Vectorize(k, target, p, k.Of(codegen.Load, codegen.Store), k.Of(codegen.Store)[0], s.Unrolled)
 	if !target.Serial {
 		p.Unroll = Unrolling(k, k.Parallel, s.Unrolled, p.Vector, bytesInFlight)
 	}
@@ -87,32 +88,44 @@ func tile(k *codegen.Kernel, s *codegen.Schedule, turned []*codegen.Value) {
 	}
 	direct := slices.DeleteFunc(k.Of(codegen.Load, codegen.Store), func(v *codegen.Value) bool { return slices.Contains(turned, v) })
 	perThread := s.TileSide * s.TileSide / s.Rows
-	s.Parallel.Vector = min(VectorWidth(k, codegen.Target{Serial: s.Serial}, axes[len(axes)-1], direct), perThread)
+	Vectorize(k, codegen.Target{Serial: s.Serial}, &s.Parallel, direct, nil, 0)
+	s.Parallel.Vector = min(s.Parallel.Vector, perThread)
 	s.Parallel.Unroll = perThread / s.Parallel.Vector
 }
 
-// VectorWidth returns how many neighbours along an axis a thread should take, given the accesses
-// it makes: as many as fill the widest load, unless a store is unaligned or an access is strided.
-// An unaligned load is no obstacle, since the cache serves its pieces.
-func VectorWidth(k *codegen.Kernel, target codegen.Target, axis int, accesses []*codegen.Value) int {
-	width := serialVector
+// Vectorize gives each thread as many neighbours along a space's innermost axis as fill the widest
+// load, as far as its accesses allow. Stores must be aligned, while the cache serves the pieces of an
+// unaligned load. Long lines are cut to align the anchor, which may be nil.
+func Vectorize(k *codegen.Kernel, target codegen.Target, space *codegen.Space, accesses []*codegen.Value,
+	anchor *codegen.Value, unrolled codegen.AxisSet,
+) {
+	axis, width := space.Axes[len(space.Axes)-1], serialVector
+	accesses = slices.DeleteFunc(slices.Clone(accesses), func(v *codegen.Value) bool { return target.Serial || !v.Axes.Has(axis) })
 	for _, v := range accesses {
-		switch {
-		case target.Serial || !v.Axes.Has(axis):
-		case v.Pace(axis) != 1:
-			return 1
-		default:
-			width = min(width, codegen.VectorBytes/v.DType.Size())
-			for v.Kind == codegen.Store && width > 1 && v.Alignment(axis, width) < width*v.DType.Size() {
-				width /= 2
-			}
+		// Where neighbours are not side by side, a word for each thread keeps a warp's accesses close.
+		bytes := wordBytes
+		if v.Pace(axis) == 1 {
+			bytes = codegen.VectorBytes
+		}
+		width = min(width, max(bytes/v.DType.Size(), 1))
+	}
+	if target.Serial || anchor != nil && (anchor.Address.Strides[axis] != 1 || anchor.Address.Terms != nil || anchor.Axes&unrolled != 0) {
+		anchor = nil
+	}
+	for ; width > 1; width /= 2 {
+		aligned := func(v, to *codegen.Value) bool { return v.Alignment(axis, width, to) == width*v.DType.Size() }
+		space.Vector, space.Anchor = width, nil
+		// A short axis must not be mostly padding.
+		long := k.Extents[axis] >= 8*width
+		if long && anchor != nil && !aligned(anchor, nil) {
+			space.Anchor = anchor
+		}
+		misplaced := func(v *codegen.Value) bool { return v.Kind == codegen.Store && !aligned(v, space.Anchor) }
+		if (long || k.Extents[axis]%width == 0) && !slices.ContainsFunc(accesses, misplaced) {
+			return
 		}
 	}
-	// A short axis must not be mostly padding.
-	for k.Extents[axis]%width != 0 && k.Extents[axis] < 8*width {
-		width /= 2
-	}
-	return width
+	space.Vector, space.Anchor = 1, nil
 }
 
 // Unrolling returns how many chunks of some axes a thread should hold, a power of two, to have the

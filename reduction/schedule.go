@@ -143,8 +143,18 @@ func (s *scheduler) vectorize(space *codegen.Space) {
 	accesses := slices.DeleteFunc(s.Of(codegen.Load, codegen.Store), func(v *codegen.Value) bool {
 		return v.Axes&s.Kernel.Group == 0 || v.Kind == codegen.Store && v.Address.Terms != nil
 	})
-	space.Vector = elementwise.VectorWidth(s.Kernel, s.target, inner, accesses)
-	for !s.Serial && space.Vector > 1 && s.guide.Alignment(inner, space.Vector) < space.Vector*s.guide.DType.Size() {
+	// A row can be cut to suit its own alignment, but columns pass through rows of every alignment.
+	var anchor *codegen.Value
+	if space == &s.Schedule.Group {
+		anchor = s.guide
+		if last := accesses[len(accesses)-1]; last.Kind == codegen.Store {
+			anchor = last
+		}
+	}
+	elementwise.Vectorize(s.Kernel, s.target, space, accesses, anchor, s.Unrolled)
+	// Elements of a word or more are loaded better by neighbouring threads than in pieces by one.
+	size := s.guide.DType.Size()
+	for !s.Serial && size >= 4 && space.Anchor == nil && space.Vector > 1 && s.guide.Alignment(inner, space.Vector, nil) < space.Vector*size {
 		space.Vector /= 2
 	}
 }

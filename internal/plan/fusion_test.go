@@ -20,7 +20,7 @@ import (
 )
 
 // unset returns an array for planning alone. Its memory is never touched.
-func unset(t *testing.T, d nd.DType, shape ...int) nd.Expr {
+func unset(t testing.TB, d nd.DType, shape ...int) nd.Expr {
 	t.Helper()
 	array, err := nd.Empty(d, shape...)
 	require.NoError(t, err)
@@ -36,6 +36,15 @@ func standardize(x nd.Expr, axis int) nd.Expr {
 func softmax(x nd.Expr) nd.Expr {
 	e := x.Sub(x.Max(1).KeepDims()).Exp()
 	return e.Div(e.Sum(1).KeepDims())
+}
+
+func blackScholes(s, k, t nd.Expr) nd.Expr {
+	cdf := func(d nd.Expr) nd.Expr {
+		return d.Add(d.Mul(0.044715).Mul(d).Mul(d)).Mul(0.7978845608).Tanh().Add(1).Mul(0.5)
+	}
+	root := t.Sqrt().Mul(0.3)
+	d1 := s.Div(k).Log().Add(t.Mul(0.065)).Div(root)
+	return s.Mul(cdf(d1)).Sub(k.Mul(t.Mul(-0.02).Exp()).Mul(cdf(d1.Sub(root))))
 }
 
 func stencil(a nd.Expr) nd.Expr {
@@ -57,11 +66,6 @@ func programs(t *testing.T) map[string]program {
 	f32 := func(shape ...int) nd.Expr { return unset(t, nd.Float32, shape...) }
 	a, b, c, matrix := f32(n), f32(n), f32(n), f32(4096, 4096)
 
-	cdf := func(d nd.Expr) nd.Expr {
-		return d.Add(d.Mul(0.044715).Mul(d).Mul(d)).Mul(0.7978845608).Tanh().Add(1).Mul(0.5)
-	}
-	root := c.Sqrt().Mul(0.3)
-	d1 := a.Div(b).Log().Add(c.Mul(0.065)).Div(root)
 	lat, lon := unset(t, nd.Float64, n/4), unset(t, nd.Float64, n/4)
 	u, v := lat.Sub(0.7).Div(2).Sin(), lon.Sub(1.2).Div(2).Sin()
 	offsets := f32(1<<20, 16).ExpandDims(1).Sub(f32(64, 16))
@@ -75,7 +79,7 @@ func programs(t *testing.T) map[string]program {
 	return map[string]program{
 		"squared_sum":      {a.Mul(a).Add(b.Mul(b)), 1, 0, "flat, vectors of 4"},
 		"squared_error":    {a.Sub(b).Mul(a.Sub(b)).Mean(), 1, small, "splits"},
-		"black_scholes":    {a.Mul(cdf(d1)).Sub(b.Mul(c.Mul(-0.02).Exp()).Mul(cdf(d1.Sub(root)))), 1, 0, "flat"},
+		"black_scholes":    {blackScholes(a, b, c), 1, 0, "flat"},
 		"haversine":        {u.Mul(u).Add(lat.Cos().Mul(0.7648).Mul(v).Mul(v)).Sqrt().ArcSin().Mul(12742), 1, 0, "vectors of 2"},
 		"softmax":          {softmax(matrix), 1, 0, "resident"},
 		"small softmax":    {softmax(f32(64, 100)), 1, 0, "resident"},
@@ -96,7 +100,7 @@ func programs(t *testing.T) map[string]program {
 		"argmax":            {a.ArgMax(), 1, small, "splits"},
 		"scan":              {cumsum(a.Mul(b), 0).Sqrt(), 1, small, "splits"},
 		"scan of rows":      {cumsum(f32(1<<14, 1000), 1), 1, 0, "rows"},
-		"scan of columns":   {cumsum(f32(1<<18, 64), 0), 1, 2 * small, "columns"},
+		"scan of columns":   {cumsum(f32(1<<18, 64), 0), 1, 4 * small, "columns"},
 		"bins": {exprOf(plan.Scatter(plan.Scattering{
 			How: codegen.Accumulate, Shape: []int{100}, Domain: []int{n}, Value: nodeOf(b),
 			Indices: []*plan.Node{plan.Checked(nodeOf(a.AsType(nd.Int32)), 100)},

@@ -1,11 +1,9 @@
 package plan
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
-	"hash/maphash"
-	"strconv"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -24,7 +22,7 @@ type graph struct {
 	items []item
 	args  []int
 	roots []int
-	key   []byte
+	key   []int
 
 	// operands holds the leaves, then one for each root, then a plan's temporaries.
 	operands []launch.Operand
@@ -37,10 +35,11 @@ type graph struct {
 	// reads are the edges that can go stale.
 	reads []edge
 
-	visited map[*Node]int
+	// visited finds a node's item by the node's address.
+	visited table
 	// twins finds an earlier item by the hash of its part of the key and of the identities.
-	twins      map[uint64]int
-	identities []byte
+	twins      table
+	identities []int
 }
 
 type item struct {
@@ -54,15 +53,31 @@ type span struct{ from, to int }
 
 type clash struct{ slot, root int }
 
-var (
-	spareGraphs = sync.Pool{New: func() any { return &graph{visited: map[*Node]int{}, twins: map[uint64]int{}} }}
-	hashSeed    = maphash.MakeSeed()
+// These set the optional parts of a key off from what else could stand there.
+const (
+	rootMark = -2 - iota
+	destinationMark
+	basedMark
 )
+
+var spareGraphs = sync.Pool{New: func() any { return new(graph) }}
+
+// addressOf tells apart things that the roots keep alive.
+func addressOf[T any](p *T) int { return int(uintptr(unsafe.Pointer(p))) }
+
+func hashOf(words []int, hash uint64) uint64 {
+	for _, word := range words {
+		hash = mix(hash + uint64(word))
+	}
+	return hash
+}
 
 // newGraph flattens some roots. The caller releases the graph, whatever the error.
 func newGraph(roots []Root) (*graph, error) {
 	g := spareGraphs.Get().(*graph)
 	g.alarm = -1
+	g.visited.reset()
+	g.twins.reset()
 	for _, r := range roots {
 		if err := r.Node.Err(); err != nil {
 			return g, err
@@ -71,8 +86,7 @@ func newGraph(roots []Root) (*graph, error) {
 	}
 	g.leaves = len(g.operands)
 	for i, r := range roots {
-		g.key = append(g.key, '>')
-		g.put(g.roots[i])
+		g.put(rootMark, g.roots[i])
 		if r.Into == nil {
 			g.operands = append(g.operands, launch.Operand{})
 		} else if err := g.addDestination(i, r.Into); err != nil {
@@ -83,15 +97,13 @@ func newGraph(roots []Root) (*graph, error) {
 }
 
 func (g *graph) release() {
-	const worthKeeping = 1 << 10 // clearing a large map would slow every later run
-	if len(g.visited) > worthKeeping {
+	const worthKeeping = 1 << 10
+	if g.visited.count > worthKeeping {
 		return
 	}
 	clear(g.items)
 	clear(g.operands)
 	clear(g.reads)
-	clear(g.visited)
-	clear(g.twins)
 	g.items, g.args, g.roots, g.key, g.identities = g.items[:0], g.args[:0], g.roots[:0], g.key[:0], g.identities[:0]
 	g.operands, g.scalars, g.clashes, g.reads = g.operands[:0], g.scalars[:0], g.clashes[:0], g.reads[:0]
 	spareGraphs.Put(g)
@@ -104,8 +116,8 @@ func (n *Node) region() layout.Region {
 }
 
 func (g *graph) put(values ...int) {
-	for _, value := range values {
-		g.key = binary.AppendVarint(g.key, int64(value))
+	for _, value := range values { // for a word or two, this is quicker than a copy
+		g.key = append(g.key, value)
 	}
 }
 
@@ -116,7 +128,7 @@ func (g *graph) putList(values []int) {
 
 // add returns the item for a node.
 func (g *graph) add(n *Node) int {
-	if i, ok := g.visited[n]; ok {
+	if i, ok := g.visited.get(uint64(addressOf(n))); ok {
 		return i
 	}
 	// With the deepest argument first, a long chain is planned link by link, each with its side terms.
@@ -141,7 +153,7 @@ func (g *graph) add(n *Node) int {
 		}
 	}
 	i := g.intern(n, args)
-	g.visited[n] = i
+	g.visited.put(uint64(addressOf(n)), i)
 	return i
 }
 
@@ -155,10 +167,10 @@ func (g *graph) intern(n *Node, args []int) int {
 	}
 	it.key.to, it.identity.to = len(g.key), len(g.identities)
 	key, identity := g.key[it.key.from:], g.identities[it.identity.from:]
-	hash := maphash.Bytes(hashSeed, key) + 31*maphash.Bytes(hashSeed, identity)
-	if i, ok := g.twins[hash]; ok {
+	hash := hashOf(identity, hashOf(key, 0))
+	if i, ok := g.twins.get(hash); ok {
 		twin := &g.items[i]
-		if bytes.Equal(key, g.key[twin.key.from:twin.key.to]) && bytes.Equal(identity, g.identities[twin.identity.from:twin.identity.to]) {
+		if slices.Equal(key, g.key[twin.key.from:twin.key.to]) && slices.Equal(identity, g.identities[twin.identity.from:twin.identity.to]) {
 			g.key, g.identities = g.key[:it.key.from], g.identities[:it.identity.from]
 			return i
 		}
@@ -170,7 +182,7 @@ func (g *graph) intern(n *Node, args []int) int {
 		}
 		g.args = append(g.args, arg)
 	}
-	g.twins[hash] = len(g.items)
+	g.twins.put(hash, len(g.items))
 	return g.append(it)
 }
 
@@ -192,17 +204,15 @@ func (g *graph) append(it item) int {
 
 // describe adds a node's structure to the key, and what else tells it from others to the identities.
 func (g *graph) describe(n *Node) {
-	g.key = append(g.key, byte(n.kind), byte(n.DType))
-	g.put(len(n.edges))
-	g.putList(n.Shape)
+	g.key = append(g.key, int(n.kind)|int(n.DType)<<8|len(n.Shape)<<16|len(n.edges)<<24)
+	g.put(n.Shape...)
 	switch n.kind {
 	case leaf:
 		g.put(n.Strides...)
 		g.put(n.phase())
-		g.identities = binary.LittleEndian.AppendUint64(g.identities, uint64(uintptr(unsafe.Pointer(n.memory))))
-		g.identities = binary.AppendVarint(g.identities, int64(n.Offset))
+		g.identities = append(g.identities, addressOf(n.memory), n.Offset)
 	case scalar:
-		g.identities = append(g.identities, n.bits[:]...)
+		g.identities = append(g.identities, int(binary.LittleEndian.Uint64(n.bits[:])), int(binary.LittleEndian.Uint64(n.bits[8:])))
 	case ramp:
 		g.put(n.Strides...)
 		g.put(n.Offset)
@@ -216,7 +226,9 @@ func (g *graph) describe(n *Node) {
 		g.putList(n.detail.domain)
 		g.putList(n.detail.axes)
 		g.put(int(n.detail.combine))
-		g.key = strconv.AppendBool(g.key, n.detail.based)
+		if n.detail.based {
+			g.put(basedMark)
+		}
 	case library:
 		g.put(n.inputCount(), n.detail.scalars, len(n.detail.outputs))
 		for _, out := range n.detail.outputs {
@@ -225,14 +237,16 @@ func (g *graph) describe(n *Node) {
 		}
 		name := n.detail.routine.Name()
 		g.put(len(name))
-		g.key = append(g.key, name...)
+		for _, letter := range []byte(name) {
+			g.put(int(letter))
+		}
 	}
 	if n.kind == scatter && !n.detail.based {
 		// Its result depends on where it is put, so it is nobody's twin.
-		g.identities = binary.LittleEndian.AppendUint64(g.identities, uint64(len(g.items)))
+		g.identities = append(g.identities, len(g.items))
 	}
 	if n.fn != nil {
-		g.key = binary.LittleEndian.AppendUint64(g.key, n.fn.ID())
+		g.put(int(n.fn.ID()))
 	}
 }
 
@@ -243,7 +257,7 @@ func (n *Node) phase() int {
 
 func (g *graph) addDestination(root int, into *Node) error {
 	destination := launch.Operand{Memory: into.memory, Mode: device.Write, Region: into.region()}
-	g.key = append(g.key, '=')
+	g.put(destinationMark)
 	g.putList(into.Strides)
 	g.put(into.phase())
 	for slot := range g.operands {

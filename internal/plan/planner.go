@@ -23,6 +23,8 @@ type planner struct {
 	// homes holds, for the results of each item that runs alone, where they go.
 	homes map[int][]*target
 	units []*unit
+	// copies move staged roots to their destinations.
+	copies []*unit
 	// temporaries holds the bytes of each slot after the graph's own.
 	temporaries []int
 }
@@ -41,6 +43,7 @@ func cut(g *graph, roots []Root, t codegen.Target) *planner {
 		for i := range slices.Backward(g.items) {
 			p.visit(i)
 		}
+		p.units = append(p.units, p.copies...)
 		p.sortUnits()
 		if !p.stageHazards() {
 			return p
@@ -59,7 +62,8 @@ func (p *planner) addRoot(root int, r Root) {
 	case p.staged[slot]:
 		final := to.place
 		to = p.temporary(i)
-		u := p.newUnit(r.Node.Shape, true)
+		u := newUnit(r.Node.Shape, true)
+		p.copies = append(p.copies, u)
 		copied := &use{unit: u, item: i, at: u.origin}
 		copied.load(to.place)
 		u.stores = []store{{copied, final, u.origin}}

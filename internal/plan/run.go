@@ -1,9 +1,7 @@
 package plan
 
 import (
-	"bytes"
 	"fmt"
-	"hash/maphash"
 	"runtime"
 	"slices"
 	"sync/atomic"
@@ -30,7 +28,7 @@ type Root struct {
 
 // A plan runs every graph that has its key. It holds no node and no memory.
 type plan struct {
-	key    []byte
+	key    []int
 	device *device.Device
 	steps  []step
 	// temporaries holds the bytes of each slot after the graph's own.
@@ -61,7 +59,7 @@ type operand struct {
 const (
 	cachedPlans = 1024
 	// maxCachedKey keeps the plans of huge expressions out of the cache.
-	maxCachedKey = 16 << 10
+	maxCachedKey = 8 << 10
 )
 
 var plans, _ = lru.New[uint64, *plan](cachedPlans) // fails only for a size below 1
@@ -158,8 +156,8 @@ func planFor(g *graph, roots []Root, d *device.Device) (*plan, error) {
 	if g.put(t.Threads); t.Serial {
 		g.put(0)
 	}
-	hash := maphash.Bytes(hashSeed, g.key) ^ maphash.Comparable(hashSeed, d)
-	if p, ok := plans.Get(hash); ok && p.device == d && bytes.Equal(p.key, g.key) {
+	hash := hashOf(g.key, uint64(addressOf(d)))
+	if p, ok := plans.Get(hash); ok && p.device == d && slices.Equal(p.key, g.key) {
 		return p, nil
 	}
 	p := newPlan(g, roots, t)

@@ -1,6 +1,6 @@
 // What every generated kernel uses.
 // When: gonda
-// When: follow_predecessor at_most Divisor
+// When: follow_predecessor at_most align_chunk Divisor
 
 namespace gonda {
 
@@ -13,6 +13,16 @@ __device__ __forceinline__ void follow_predecessor() {
 }
 
 template <class T> __device__ __forceinline__ T at_most(T x, T limit) { return x < limit ? x : limit; }
+
+// Moves the start of a chunk back to where its position in memory is a multiple of N, cuts the chunk to
+// its line, and returns its length. A chunk of which nothing is left takes the line's last element.
+template <int N, class Index>
+__device__ __forceinline__ int align_chunk(Index& start, Index position, Index extent, bool& live) {
+  const Index first = start - (position & (N - 1));
+  live = live && first < extent;
+  start = first < 0 ? 0 : at_most(first, extent - 1);
+  return at_most(first + N, extent) - start;
+}
 
 __device__ __forceinline__ unsigned high_product(unsigned x, unsigned y) { return __umulhi(x, y); }
 __device__ __forceinline__ unsigned long long high_product(unsigned long long x, unsigned long long y) {

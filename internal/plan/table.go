@@ -1,0 +1,52 @@
+package plan
+
+// A table maps words to items. Every run fills two, so it is lighter than a Go map: it holds no
+// pointers, and emptying it takes no time.
+type table struct {
+	entries []entry
+	count   int
+	// era is that of the entries that are present.
+	era uint32
+}
+
+type entry struct {
+	key  uint64
+	item int32
+	era  uint32
+}
+
+// mix spreads a word's bits, toward the high ones most of all.
+func mix(word uint64) uint64 { return (word ^ word>>32) * 0x9E3779B97F4A7C15 }
+
+func (t *table) reset() {
+	if t.count, t.era = 0, t.era+1; t.entries == nil || t.era == 0 {
+		t.entries, t.era = make([]entry, 128), 1
+	}
+}
+
+// find returns the entry for a key, or the free one where it would go.
+func (t *table) find(key uint64) *entry {
+	for at := mix(key) >> 32; ; at++ {
+		if e := &t.entries[at&uint64(len(t.entries)-1)]; e.era != t.era || e.key == key {
+			return e
+		}
+	}
+}
+
+func (t *table) get(key uint64) (int, bool) {
+	e := t.find(key)
+	return int(e.item), e.era == t.era
+}
+
+func (t *table) put(key uint64, item int) {
+	if t.count++; 2*t.count > len(t.entries) {
+		old := t.entries
+		t.entries = make([]entry, 4*len(old))
+		for _, e := range old {
+			if e.era == t.era {
+				*t.find(e.key) = e
+			}
+		}
+	}
+	*t.find(key) = entry{key, int32(item), t.era}
+}
