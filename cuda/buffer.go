@@ -45,8 +45,6 @@ type View struct {
 	ReadOnly       bool
 }
 
-// DeviceView returns v.
-func (v View) DeviceView() (View, error) { return v, nil }
 
 // Pointer returns the place of a buffer's first element. The elements must lie side by side in C order.
 func Pointer(b Buffer) (MemoryPointer, error) {
@@ -69,6 +67,11 @@ func viewOf(b Buffer) (View, error) {
 	if err != nil {
 		return v, err
 	}
+	return v.DeviceView()
+}
+
+// DeviceView returns v with its Strides filled in, or an error if it does not lie within its memory.
+func (v View) DeviceView() (View, error) {
 	m, err := v.Memory.resolve()
 	if err != nil {
 		return v, err

@@ -243,5 +243,5 @@ func TestConcurrentMissesCompileOnce(t *testing.T) {
 		})
 	}
 	group.Wait()
-	assert.LessOrEqual(t, int(cuda.Stats().Compiles-before), 1)
+	assert.LessOrEqual(t, cuda.Stats().Compiles-before, 1)
 }

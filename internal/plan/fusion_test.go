@@ -255,8 +255,8 @@ func TestLongSums(t *testing.T) {
 		got, err := nd.ToSlice[int64](sum)
 		require.NoError(t, err)
 		assert.Equal(t, []int64{terms * (terms - 1) / 2, terms * (terms - 1)}, got)
-		assert.Less(t, int(cuda.Stats().Launches-before.Launches), terms/20)
-		assert.Less(t, int(cuda.Stats().Compiles-before.Compiles), 10)
+		assert.Less(t, cuda.Stats().Launches-before.Launches, terms/20)
+		assert.Less(t, cuda.Stats().Compiles-before.Compiles, 10)
 	}
 }
 

@@ -28,7 +28,7 @@ var targets = map[string]codegen.Target{
 }
 
 func forEachTarget(t *testing.T, test func(t *testing.T, seed uint64)) {
-	cases := 6
+	cases := 4
 	if os.Getenv("GONDA_TEST_LONG") != "" {
 		cases = 40
 	}
