@@ -74,7 +74,7 @@ func (e Expr) Bincount(options ...BinOption) Expr {
 	if err != nil {
 		return e.refuse("bincount", err)
 	}
-	x := e.Copy() // a write that follows the wait makes this stale
+	x := e
 	if x.DType() == Bool {
 		x = x.cast(Uint8)
 	}
@@ -85,6 +85,7 @@ func (e Expr) Bincount(options ...BinOption) Expr {
 		x = Expr{plan.CheckedOrSkip(x.root, b.length, false)}
 		valid = x.GreaterEqual(0)
 	default:
+		x = x.settled()
 		if err := b.stretchOver(x); err != nil {
 			return e.refuse("bincount", err)
 		}

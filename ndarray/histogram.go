@@ -19,8 +19,7 @@ import (
 // and for an operand of edges, to check them.
 func (e Expr) Histogram(bins any, options ...BinOption) (counts, edges Expr) {
 	b, err := e.binning(options)
-	x := e.Copy() // a write that follows a wait makes this stale
-	var found Expr
+	x, found := e, Expr{}
 	switch count, equal := integerOf(bins); {
 	case err != nil:
 	case x.DType().Kind() == dtype.Complex:
@@ -28,6 +27,9 @@ func (e Expr) Histogram(bins any, options ...BinOption) (counts, edges Expr) {
 	case b.sized:
 		err = errs.New(errs.Value, "MinLength and FixedLength are for Bincount")
 	case equal:
+		if b.bounds == nil {
+			x = x.settled()
+		}
 		x = x.cast(inexactType(x.DType()))
 		if edges, err = b.equalEdges(x, count); err == nil {
 			found = x.equalBins(edges)
@@ -116,7 +118,7 @@ func (e Expr) givenEdges(bins any) (edges Expr, err error) {
 	if onHost {
 		edges = uploadBeside(e, values)
 	} else {
-		edges = exprOf(bins).Copy()
+		edges = exprOf(bins).settled()
 	}
 	switch {
 	case edges.Err() != nil:

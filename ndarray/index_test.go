@@ -119,6 +119,13 @@ func TestWhatWasCountedGoesStale(t *testing.T) {
 	assert.ErrorIs(t, indexed.Assign(1), nd.ErrStale)
 }
 
+func TestAMaskThatRoundsIsComputedOnce(t *testing.T) {
+	x := arrayOf(t, []float64{0.1, 0.2, 0.7})
+	above := x.Greater(x.Mean()).FlatNonzero()
+	require.NoError(t, x.Assign(0))
+	assert.Equal(t, []int{2}, intsOf(t, above))
+}
+
 func TestTheLastOfRepeatedIndicesWins(t *testing.T) {
 	const rows, columns, count = 7, 5, 40_000
 	down, across := drawInts(2, count, -rows, rows), drawInts(3, count, 0, columns-1)

@@ -58,12 +58,25 @@ type countedMask struct {
 
 // asMask counts the elements that are not zero, and waits.
 func (e Expr) asMask() (*countedMask, error) {
-	// AsType reads e now, so a write that follows the count makes the flags stale.
-	m := &countedMask{flags: e.AsType(Bool).reshaped([]int{e.Size()}), shape: e.node().Shape}
+	m := &countedMask{flags: e.cast(Bool).settled().reshaped([]int{e.Size()}), shape: e.node().Shape}
 	if e.Size() == 0 {
 		return m, e.Err()
 	}
 	return m, Run(m.flags.SumAs(indexType(e.Size())).Into(&m.count))
+}
+
+// settled returns e for an operation that computes it twice: to wait for something about it, and
+// again when the result runs. A write in between makes it stale. If rounding alone could make the
+// two differ, as in x > mean(x), it is computed once, into memory that the collector frees.
+func (e Expr) settled() Expr {
+	if e.node().Repeatable() {
+		return e.Copy()
+	}
+	a, err := e.Eval()
+	if err != nil {
+		return Expr{plan.Fail(err)}
+	}
+	return a.Copy()
 }
 
 // ranks gives each flag that is set the number of such flags before it.

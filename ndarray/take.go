@@ -83,7 +83,7 @@ func originsOfRepeats(counts Expr, extent int) (Expr, error) {
 	}
 	// A float64 is exact for any total that fits in memory, and does not wrap around for the others.
 	var least, total float64
-	counts = counts.Copy().BroadcastTo(extent)
+	counts = counts.settled().BroadcastTo(extent)
 	if err := Run(counts.Min().cast(Float64).Into(&least), counts.SumAs(Float64).Into(&total)); err != nil {
 		return Expr{}, err
 	}

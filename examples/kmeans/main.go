@@ -33,15 +33,17 @@ func cluster(data []float64) (c clustering, err error) {
 	s := nd.NewScope()
 	defer s.Free()
 	x := s.Own(nd.FromSlice(data, len(data)/dims, dims))
-	centroids, labels := s.Eval(x.Slice(nd.To(k))), s.Eval(nd.Full(nd.Int32, -1, len(data)/dims))
+	centroids, labels := s.Eval(x.Slice(nd.To(k))), s.Eval(nd.Full(nd.Int64, -1, len(data)/dims))
 
 	for changed := true; changed && s.Err() == nil; c.steps++ {
 		if c.steps == maxSteps {
 			return c, errors.New("k-means did not converge")
 		}
-		// nearest = ((x[:, None] - centroids)**2).sum(2).argmin(1), with no array of distances
-		nearest := x.Slice(nd.All, nd.NewAxis).Sub(centroids).Square().Sum(2).ArgMin(1)
-		s.Run(nearest.Into(labels), nearest.NotEqual(labels).Any().Into(&changed))
+		// labels = ((x[:, None] - centroids)**2).sum(2).argmin(1), with no array of distances
+		previous := labels
+		labels = s.Eval(x.Slice(nd.All, nd.NewAxis).Sub(centroids).Square().Sum(2).ArgMin(1))
+		s.Run(labels.NotEqual(previous).Any().Into(&changed))
+		previous.Free()
 
 		sums := nd.Zeros(nd.Float64, k, dims).PlusAt(x, labels)                 // np.add.at(sums, labels, x)
 		sizes := labels.Bincount(nd.FixedLength(k)).Reshape(k, 1)               // np.bincount(labels, minlength=k)
