@@ -14,7 +14,8 @@ import (
 
 // Accepts reports whether Matmul can read an operand of shape (batch..., rows, columns) where it lies.
 // Each matrix must be a set of evenly spaced, separate rows or columns whose elements are adjacent.
-// Batch strides may be anything, 0 and negative ones included. Strides count elements; nil ones mean C order.
+// Batch strides may be anything, but negative or overlapping ones cost a call for each matrix.
+// Strides count elements; nil ones mean C order.
 func Accepts(shape, strides []int) bool {
 	n := len(shape)
 	if n < 2 || len(strides) != n {
@@ -31,6 +32,20 @@ func Accepts(shape, strides []int) bool {
 // float32, and float32 keeps its full precision. Each has a layout that Accepts takes, and c overlaps
 // neither itself nor an input.
 func Matmul(stream *cuda.Stream, c, a, b cuda.View) error {
+	return Gemm(stream, c, a, b, Options{Alpha: 1})
+}
+
+// Options are the parameters of [Gemm].
+type Options struct {
+	// Alpha scales the product, and Beta what c held. Real dtypes take their real parts. As in any
+	// BLAS, a term that is scaled by 0 is not read, so its NaNs do not reach the result.
+	Alpha, Beta complex128
+	// TF32 lets tensor cores round the factors of a float32 or complex64 product to 11 bits.
+	TF32 bool
+}
+
+// Gemm queues c = Alpha * a @ b + Beta * c, for the operands that [Matmul] takes.
+func Gemm(stream *cuda.Stream, c, a, b cuda.View, o Options) error {
 	s := (*device.Stream)(stream)
 	if !s.Valid() {
 		return errs.New(errs.Value, "matmul: the stream is nil or zero")
@@ -47,14 +62,14 @@ func Matmul(stream *cuda.Stream, c, a, b cuda.View) error {
 	case layout.Size(c.Shape) == 0:
 		return nil
 	case layout.Size(a.Shape) == 0:
-		return fillZero(s, uses, &c)
+		return addZero(s, uses, &c, Options{Alpha: 1, Beta: o.Beta})
 	}
-	return s.Submit(uses, func(queue driver.Stream) error { return multiply(queue, &c, &a, &b) })
+	return s.Submit(uses, func(queue driver.Stream) error { return multiply(queue, &c, &a, &b, o) })
 }
 
-// fillZero serves k = 0, where cuBLAS may leave c as it was. A zero column times a zero row reaches
+// addZero serves k = 0, where cuBLAS may leave c as it was. A zero column times a zero row reaches
 // every element of c, in any layout, with as few calls as another product.
-func fillZero(s *device.Stream, uses []device.Access, c *cuda.View) error {
+func addZero(s *device.Stream, uses []device.Access, c *cuda.View, o Options) error {
 	last := len(c.Shape) - 1
 	size := max(c.Shape[last-1], c.Shape[last]) * c.DType.Size()
 	zeros, err := s.Alloc(size)
@@ -68,7 +83,7 @@ func fillZero(s *device.Stream, uses []device.Access, c *cuda.View) error {
 		if err := queue.Memset(zeros.Ptr(), 0, size); err != nil {
 			return err
 		}
-		return multiply(queue, c, &column, &column)
+		return multiply(queue, c, &column, &column, o)
 	})
 }
 

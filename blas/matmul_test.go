@@ -19,6 +19,7 @@ import (
 	"github.com/gonda/gonda/internal/driver"
 	"github.com/gonda/gonda/internal/dtype"
 	"github.com/gonda/gonda/internal/errs"
+	"github.com/gonda/gonda/internal/host"
 	"github.com/gonda/gonda/internal/layout"
 )
 
@@ -61,6 +62,7 @@ func TestMatmulAgreesWithGonumInEveryLayout(t *testing.T) {
 		a, aValues := randomOperand(t, rng, d, slices.Concat(batch, []int{m, k}), true)
 		b, bValues := randomOperand(t, rng, d, slices.Concat(batch, []int{k, n}), true)
 		c, want := randomOperand(t, rng, d, slices.Concat(batch, []int{m, n}), false)
+		o := []Options{{Alpha: 1}, {Alpha: -2}, {Alpha: 1, Beta: 1, TF32: true}, {Alpha: 2, Beta: -1}}[trial%4]
 
 		dense := func(values []complex128, at []int, i, rows, columns int) cblas128.General {
 			g := cblas128.General{Rows: rows, Cols: columns, Stride: max(columns, 1)}
@@ -76,12 +78,14 @@ func TestMatmulAgreesWithGonumInEveryLayout(t *testing.T) {
 				cblas128.Gemm(gonum.NoTrans, gonum.NoTrans, 1, dense(aValues, inA, i, m, k), dense(bValues, inB, i, k, n), 0, result)
 			}
 			for j, value := range result.Data {
-				want[inC[i*m*n+j]] = value
+				at := inC[i*m*n+j]
+				want[at] = o.Alpha*value + o.Beta*want[at]
 			}
 		}
-		require.NoError(t, Matmul(s, c, a, b), "%+v = %+v @ %+v", c, a, b)
 		// The gaps in c are compared too.
-		require.Equal(t, want, download(t, s, c), "%+v = %+v @ %+v", c, a, b)
+		if assert.NoError(t, Gemm(s, c, a, b, o), "%+v = %+v @ %+v, %+v", c, a, b, o) {
+			assert.Equal(t, want, download(t, s, c), "%+v = %+v @ %+v, %+v", c, a, b, o)
+		}
 	}
 }
 
@@ -108,14 +112,44 @@ func TestBatchesTakeFewCalls(t *testing.T) {
 		"b shared":            {5, []int{36, 12, 3, 1}, []int{0, 0, 5, 1}, []int{60, 20, 5, 1}, [][3]int{{5, 24, 1}}},
 		"b shared in part":    {5, []int{36, 12, 3, 1}, []int{15, 0, 5, 1}, []int{60, 20, 5, 1}, [][3]int{{5, 12, 2}}},
 		"a shared by vectors": {1, []int{0, 0, 3, 1}, []int{9, 3, 1, 1}, []int{12, 4, 1, 1}, [][3]int{{4, 6, 1}}},
+		"interleaved results": {5, []int{36, 12, 3, 1}, []int{45, 15, 5, 1}, []int{15, 5, 30, 1}, slices.Repeat([][3]int{{5, 4, 1}}, 6)},
+		"interleaved inputs":  {5, []int{9, 3, 18, 1}, []int{45, 15, 5, 1}, []int{60, 20, 5, 1}, [][3]int{{5, 4, 6}}},
+		"sliding inputs":      {5, []int{36, 12, 3, 1}, []int{3, 1, 5, 1}, []int{60, 20, 5, 1}, slices.Repeat([][3]int{{5, 4, 1}}, 6)},
 		"crossed":             {5, []int{0, 12, 3, 1}, []int{45, 15, 5, 1}, []int{60, 20, 5, 1}, [][3]int{{5, 4, 3}, {5, 4, 3}}},
 	} {
 		view := func(rows, columns int, strides []int) *cuda.View {
 			return &cuda.View{Memory: anywhere.Memory, DType: dtype.Float32, Shape: []int{2, 3, rows, columns}, Strides: strides}
 		}
 		var queue recorder
-		require.NoError(t, multiply(&queue, view(4, c.n, c.c), view(4, 3, c.a), view(3, c.n, c.b)))
+		require.NoError(t, multiply(&queue, view(4, c.n, c.c), view(4, 3, c.a), view(3, c.n, c.b), Options{Alpha: 1}))
 		assert.Equal(t, c.want, queue.calls, name)
+	}
+}
+
+func TestTheHostRefusesBatchesThatCuBLASMay(t *testing.T) {
+	d, err := host.New(host.Options{}).Open(0)
+	require.NoError(t, err)
+	defer d.Close()
+	queue, err := d.NewStream(0, false)
+	require.NoError(t, err)
+	for _, strides := range [][3]int{{-4, 4, 4}, {4, 1, 4}, {4, 4, 0}, {4, 4, 2}} {
+		matrix := func(i int) driver.Matrix { return driver.Matrix{Leading: 2, BatchStride: strides[i]} }
+		err := queue.Gemm(&driver.Gemm{DType: dtype.Float32, M: 2, N: 2, K: 2, Batch: 2, A: matrix(0), B: matrix(1), C: matrix(2)})
+		assert.ErrorContains(t, err, "batch strides", "%v", strides)
+	}
+}
+
+func TestZeroTimesInfinityIsNaN(t *testing.T) {
+	s := defaultStream(t)
+	for _, d := range []dtype.DType{dtype.Float16, dtype.Float64} {
+		zeros, infinities := upload(t, s, d, filled(4, 0), 2, 2), upload(t, s, d, filled(4, cmplx.Inf()), 2, 2)
+		for _, pair := range [][2]cuda.View{{zeros, infinities}, {infinities, zeros}} {
+			c := upload(t, s, d, filled(4, 1), 2, 2)
+			require.NoError(t, Matmul(s, c, pair[0], pair[1]))
+			for _, x := range download(t, s, c) {
+				assert.True(t, cmplx.IsNaN(x), "%v: %v", d, x)
+			}
+		}
 	}
 }
 

@@ -80,8 +80,8 @@ func (p *product) fold(batch axis) bool {
 	return ok
 }
 
-// multiply queues c = a @ b for checked operands, none of them empty. Of a's and b's shapes it reads only k.
-func multiply(queue driver.Stream, c, a, b *cuda.View) error {
+// multiply queues Gemm's work for checked operands, none of them empty. Of a's and b's shapes it reads only k.
+func multiply(queue driver.Stream, c, a, b *cuda.View, o Options) error {
 	rows, columns := len(c.Shape)-2, len(c.Shape)-1
 	p := product{
 		m: axis{c.Shape[rows], steps{a: a.Strides[rows], c: c.Strides[rows]}},
@@ -100,13 +100,12 @@ func multiply(queue driver.Stream, c, a, b *cuda.View) error {
 		}
 		loops = append(loops, axis{extent, stride})
 	}
-	loops, batch := takeBatch(p.simplify(loops))
+	loops = p.simplify(loops)
 
-	g := driver.Gemm{DType: c.DType, Batch: batch.extent, Alpha: 1}
+	g := driver.Gemm{DType: c.DType, Batch: 1, Alpha: o.Alpha, Beta: o.Beta, TF32: o.TF32}
 	p.describe(&g)
 	g.A.Ptr, g.B.Ptr, g.C.Ptr = memory(a).Ptr(), memory(b).Ptr(), memory(c).Ptr()
-	g.A.BatchStride, g.B.BatchStride, g.C.BatchStride = batch.stride.a, batch.stride.b, batch.stride.c
-	return run(queue, &g, start, loops)
+	return run(queue, &g, start, takeBatch(&g, loops))
 }
 
 // run queues g at an offset, once for each index of the loops.
@@ -149,13 +148,15 @@ func (p *product) simplify(batch []axis) []axis {
 	return kept
 }
 
-// takeBatch picks the longest axis that cuBLAS can run as one batch. Negative strides are not documented to work.
-func takeBatch(axes []axis) (rest []axis, batch axis) {
-	batch = axis{extent: 1}
+// takeBatch gives g the longest axis that cuBLAS can run as one batch, and returns the others.
+func takeBatch(g *driver.Gemm, axes []axis) []axis {
+	var batch axis
 	for _, x := range axes {
-		if x.extent > batch.extent && x.stride.a >= 0 && x.stride.b >= 0 {
-			batch = x
+		batched := *g
+		batched.Batch, batched.A.BatchStride, batched.B.BatchStride, batched.C.BatchStride = x.extent, x.stride.a, x.stride.b, x.stride.c
+		if x.extent > g.Batch && batched.Batches() {
+			*g, batch = batched, x
 		}
 	}
-	return slices.DeleteFunc(axes, func(x axis) bool { return x == batch }), batch
+	return slices.DeleteFunc(axes, func(x axis) bool { return x == batch })
 }

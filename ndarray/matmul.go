@@ -3,9 +3,7 @@ package ndarray
 import (
 	"slices"
 
-	"github.com/gonda/gonda/blas"
 	"github.com/gonda/gonda/codegen"
-	"github.com/gonda/gonda/cuda"
 	"github.com/gonda/gonda/internal/dtype"
 	"github.com/gonda/gonda/internal/errs"
 	"github.com/gonda/gonda/internal/layout"
@@ -16,8 +14,14 @@ import (
 // vector stands for a row on the left and a column on the right.
 //
 // Floats and complex numbers go to cuBLAS, without a copy where it can take their layout, and never
-// as TF32. Integers, bools and the product of two vectors go to a generated reduction.
-func (e Expr) Matmul(other any) Expr {
+// as TF32. Integers, bools, and products that are small or thin go to a generated reduction.
+func (e Expr) Matmul(other any) Expr { return e.matmul(other, gemm{}) }
+
+// MatmulTF32 is [Expr.Matmul], but lets tensor cores round float32 and complex64 factors to 11 bits.
+// Large products are several times faster, and keep about three decimal digits.
+func (e Expr) MatmulTF32(other any) Expr { return e.matmul(other, gemm{tf32: true}) }
+
+func (e Expr) matmul(other any, call gemm) Expr {
 	a, b := e.node(), exprOf(other).node()
 	for _, n := range [...]*plan.Node{a, b} {
 		if n.Err() != nil {
@@ -50,7 +54,7 @@ func (e Expr) Matmul(other any) Expr {
 	if err := layout.Check(shape); err != nil {
 		return fail("matmul", err)
 	}
-	product := multiplyMatrices(left, right, shape)
+	product := multiplyMatrices(left, right, shape, call)
 	switch {
 	case len(a.Shape) == 1 && len(b.Shape) == 1:
 		product = plan.Reshape(product, nil)
@@ -62,44 +66,39 @@ func (e Expr) Matmul(other any) Expr {
 	return Expr{product}
 }
 
-func multiplyMatrices(left, right *plan.Node, shape []int) *plan.Node {
+func multiplyMatrices(left, right *plan.Node, shape []int, call gemm) *plan.Node {
 	d := dtype.Promote(left.DType, right.DType)
 	left, right = plan.Cast(left, d), plan.Cast(right, d)
 	last := len(shape) - 1
-	if d.IsInexact() && shape[last]*shape[last-1] > 1 && layout.Size(left.Shape) > 0 {
-		return plan.Library(matmulRoutine{}, []plan.Output{{Shape: shape, DType: d}}, left, right)[0]
+	if suitsBLAS(d, layout.Size(shape[:last-1]), shape[last-1], shape[last], left.Shape[len(left.Shape)-1]) {
+		return plan.Library(call, []plan.Output{{Shape: shape, DType: d}}, left, right)[0]
 	}
-	working := d
-	if d == Float16 {
-		working = Float32
+	left = plan.Reshape(left, append(slices.Clip(left.Shape), 1))
+	if n := len(right.Shape); n > 2 {
+		right = plan.Reshape(right, slices.Insert(slices.Clone(right.Shape), n-2, 1))
 	}
-	left = plan.Reshape(plan.Cast(left, working), append(slices.Clip(left.Shape), 1))
-	right = plan.Reshape(plan.Cast(right, working), slices.Insert(slices.Clone(right.Shape), len(right.Shape)-2, 1))
-	terms := Expr{left}.Mul(Expr{right}).root
-	if terms.Err() != nil {
+	return sumOfProducts(Expr{left}, Expr{right}, []int{last}).cast(d).root
+}
+
+const (
+	// smallProduct is the most multiplications that a generated kernel finishes sooner than cuBLAS starts.
+	smallProduct = 1 << 20
+	// thinProduct bounds the elements of a factor so small that the other's memory traffic is all the cost.
+	thinProduct = 64
+)
+
+// suitsBLAS reports whether a batch of (m, k) by (k, n) products is better done by cuBLAS than by a
+// generated reduction.
+func suitsBLAS(d DType, batch, m, n, k int) bool {
+	return d.IsInexact() && k > 1 && m*n > 1 && k*min(m, n) > thinProduct && batch*m*n > smallProduct/k
+}
+
+// sumOfProducts adds up a * b along some axes. The result is float32 for float16, which the caller rounds last.
+func sumOfProducts(a, b Expr, axes []int) Expr {
+	d := accumulatorType(dtype.Promote(a.DType(), b.DType()))
+	terms := a.cast(d).Mul(b.cast(d))
+	if terms.Err() != nil || len(axes) == 0 {
 		return terms
 	}
-	return plan.Cast(plan.Reduce(codegen.Sum.Func(working, Int32), terms.Shape, []int{last}, terms)[0], d)
-}
-
-type matmulRoutine struct{}
-
-func (matmulRoutine) Name() string { return "matmul" }
-
-func (matmulRoutine) Accepts(l layout.Layout) bool { return blas.Accepts(l.Shape, l.Strides) }
-
-func (matmulRoutine) Run(c *plan.Invocation) error {
-	batch := c.Out[0].Shape[:len(c.Out[0].Shape)-2]
-	return blas.Matmul(c.Stream, c.Out[0], inBatches(c.In[0], batch), inBatches(c.In[1], batch))
-}
-
-// inBatches stretches the batch axes of some matrices.
-func inBatches(v cuda.View, batch []int) cuda.View {
-	matrix := len(v.Shape) - 2
-	if slices.Equal(v.Shape[:matrix], batch) {
-		return v
-	}
-	stretched := layout.Layout{Shape: v.Shape, Strides: v.Strides}.BroadcastTo(slices.Concat(batch, v.Shape[matrix:]))
-	v.Shape, v.Strides = stretched.Shape, stretched.Strides
-	return v
+	return lanes{domain: terms.root.Shape, axes: axes}.fold(codegen.Sum, terms)
 }

@@ -63,6 +63,9 @@ func apply(op *codegen.Op, operands ...any) Expr {
 	if fn == nil {
 		return failure
 	}
+	if folded := foldIntoProduct(op, operands, nodes[:len(operands)]); folded != nil {
+		return Expr{folded}
+	}
 	return Expr{plan.Call(fn, shape, nodes[:len(operands)]...)}
 }
 

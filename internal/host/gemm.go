@@ -35,6 +35,14 @@ func elements[T any](m storedMatrix, index int) []T {
 	return unsafe.Slice((*T)(first), (m.columns-1)*m.Leading+m.rows)
 }
 
+// position locates an element of the matrix as it is multiplied.
+func (m storedMatrix) position(row, column int) int {
+	if m.Transposed {
+		row, column = column, row
+	}
+	return column*m.Leading + row
+}
+
 func (m storedMatrix) transpose() blas.Transpose {
 	if m.Transposed {
 		return blas.Trans
@@ -49,12 +57,10 @@ func (s *stream) checkMatrix(m storedMatrix, batch, size int) error {
 	if m.Ptr%driver.Ptr(size) != 0 {
 		return errs.New(errs.Value, "gemm: %s is not aligned to its elements", m.name)
 	}
-	stride := max(m.BatchStride, -m.BatchStride)
-	if bits.Len(uint(m.columns))+bits.Len(uint(m.Leading)) > 56 || batch > 1 && bits.Len(uint(batch))+bits.Len(uint(stride)) > 56 {
+	if bits.Len(uint(m.columns))+bits.Len(uint(m.Leading)) > 56 || batch > 1 && bits.Len(uint(batch))+bits.Len(uint(m.BatchStride)) > 56 {
 		return errs.New(errs.Value, "gemm: %s is larger than any memory", m.name)
 	}
-	lowest := m.Ptr + driver.Ptr(min(0, (batch-1)*m.BatchStride*size))
-	_, err := s.span(lowest, ((batch-1)*stride+(m.columns-1)*m.Leading+m.rows)*size)
+	_, err := s.span(m.Ptr, ((batch-1)*m.BatchStride+(m.columns-1)*m.Leading+m.rows)*size)
 	return err
 }
 
@@ -72,8 +78,9 @@ func (s *stream) Gemm(g *driver.Gemm) error {
 		return errs.New(errs.Value, "gemm: bad sizes m=%d, n=%d, k=%d, batch=%d", g.M, g.N, g.K, g.Batch)
 	case g.C.Transposed:
 		return errs.New(errs.Value, "gemm: C cannot be transposed")
-	case g.Batch > 1 && g.C.BatchStride == 0:
-		return errs.New(errs.Value, "gemm: the matrices of C overlap")
+	case g.Batch > 1 && !g.Batches():
+		return errs.New(errs.Value, "gemm: the batch strides %d, %d and %d are negative, or make matrices overlap or results interleave",
+			g.A.BatchStride, g.B.BatchStride, g.C.BatchStride)
 	}
 	p := &product{*g, stored("A", g.A, g.M, g.K), stored("B", g.B, g.K, g.N), stored("C", g.C, g.M, g.N)}
 	for _, m := range []storedMatrix{p.a, p.b, p.c} {
@@ -102,12 +109,33 @@ func (p *product) run() {
 	}
 }
 
-type gemmFunc[T any] func(tA, tB blas.Transpose, m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int)
+type number interface {
+	float32 | float64 | complex64 | complex128
+}
 
-// multiplyAt swaps the operands, since a column-major matrix is its own transpose to row-major gonum.
-func multiplyAt[T any](p *product, index int, gemm gemmFunc[T], alpha, beta T) {
-	gemm(p.b.transpose(), p.a.transpose(), p.N, p.M, p.K, alpha, elements[T](p.b, index), p.b.Leading,
-		elements[T](p.a, index), p.a.Leading, beta, elements[T](p.c, index), p.c.Leading)
+type gemmFunc[T number] func(tA, tB blas.Transpose, m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int)
+
+func multiplyAt[T number](p *product, index int, gemm gemmFunc[T], alpha, beta T) {
+	multiply(p, gemm, alpha, elements[T](p.a, index), elements[T](p.b, index), beta, elements[T](p.c, index))
+}
+
+// multiply swaps the operands, since a column-major matrix is its own transpose to row-major gonum.
+func multiply[T number](p *product, gemm gemmFunc[T], alpha T, a, b []T, beta T, c []T) {
+	gemm(p.b.transpose(), p.a.transpose(), p.N, p.M, p.K, alpha, b, p.b.Leading, a, p.a.Leading, beta, c, p.c.Leading)
+	// gonum skips the zeros of its first factor, but 0 times NaN or Inf is NaN.
+	for l := range p.K {
+		for i := range p.M {
+			x := a[p.a.position(i, l)]
+			if x*0 == 0 {
+				continue
+			}
+			for j := range p.N {
+				if b[p.b.position(l, j)] == 0 {
+					c[p.c.position(i, j)] += x * 0
+				}
+			}
+		}
+	}
 }
 
 // eachColumn pairs the columns of a float16 matrix with those of a densely packed float32 one.
@@ -129,8 +157,9 @@ func widen(m storedMatrix, index int) []float32 {
 
 func (p *product) multiplyHalves(index int) {
 	c := widen(p.c, index)
-	gonum.Implementation{}.Sgemm(p.b.transpose(), p.a.transpose(), p.N, p.M, p.K, float32(real(p.Alpha)),
-		widen(p.b, index), p.b.rows, widen(p.a, index), p.a.rows, float32(real(p.Beta)), c, p.c.rows)
+	packed := *p
+	packed.a.Leading, packed.b.Leading, packed.c.Leading = p.a.rows, p.b.rows, p.c.rows
+	multiply(&packed, gonum.Implementation{}.Sgemm, float32(real(p.Alpha)), widen(p.a, index), widen(p.b, index), float32(real(p.Beta)), c)
 	eachColumn(p.c, index, c, func(halves []float16.Float16, wide []float32) {
 		for i, x := range wide {
 			halves[i] = float16.Fromfloat32(x)

@@ -138,6 +138,7 @@ const (
 	blasFullPrecision    = 16 // CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION
 	blasDefaultAlgorithm = -1 // CUBLAS_GEMM_DEFAULT
 	blasCompute32        = 68 // CUBLAS_COMPUTE_32F
+	blasComputeTF32      = 77 // CUBLAS_COMPUTE_32F_FAST_TF32
 	blasCompute64        = 70 // CUBLAS_COMPUTE_64F
 	blasFloat32          = 0  // CUDA_R_32F
 	blasFloat64          = 1  // CUDA_R_64F

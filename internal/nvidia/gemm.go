@@ -16,7 +16,7 @@ type scalars [2]complex128
 // set stores a value. A real type reads only the first half of a complex one.
 func (s *scalars) set(i int, value complex128, compute int32) unsafe.Pointer {
 	p := unsafe.Pointer(&s[i])
-	if compute == blasCompute32 {
+	if compute != blasCompute64 {
 		*(*complex64)(p) = complex64(value)
 	} else {
 		s[i] = value
@@ -54,6 +54,9 @@ func (s *stream) Gemm(g *driver.Gemm) error {
 	}
 	if g.C.Transposed {
 		return errs.New(errs.Value, "cuBLAS cannot write a transposed product")
+	}
+	if g.TF32 && g.DType.Real() == dtype.Float32 {
+		compute = blasComputeTF32
 	}
 	return s.withBLAS(func(h *blasHandle) error {
 		return s.device.checkBLAS("multiplying matrices", h.gemm(g, element, compute))
