@@ -1,8 +1,10 @@
 package ndarray
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/gonda/gonda/internal/device"
@@ -128,23 +130,19 @@ func (e Expr) forHost(to reflect.Value) (*plan.Node, error) {
 
 // Run computes several results together. They share their common work, and every read precedes
 // every write. Destinations must not overlap each other. Run waits only for results that go to
-// Go variables.
+// Go variables, and brings the small ones back together.
 func Run(results ...Result) error {
-	if len(results) == 1 && results[0].liesReady() {
-		n := results[0].root.Node
-		return results[0].download(n.Stream(), n.Memory(), n.Offset)
+	if len(results) > 0 && !slices.ContainsFunc(results, func(r Result) bool { return !r.liesReady() }) {
+		return download(results, nil)
 	}
 	roots := rootsOf(results, make([]plan.Root, 0, 4))
 	if err := plan.Run(roots); err != nil {
 		return err
 	}
-	var err error
+	err := download(results, roots)
 	for i, r := range results {
-		if m := roots[i].Result; r.host.IsValid() {
-			if err == nil {
-				err = r.download(m.Stream(), m, 0)
-			}
-			m.Free()
+		if r.host.IsValid() {
+			roots[i].Result.Free()
 		}
 	}
 	for i, r := range results {
@@ -170,19 +168,43 @@ func (r *Result) liesReady() bool {
 	return r.host.IsValid() && r.root.Node.Memory() != nil && r.root.Node.IsContiguous()
 }
 
-func (r *Result) download(stream *device.Stream, m *device.Memory, offset int) error {
-	n, to := r.root.Node, r.host
-	count := layout.Size(n.Shape)
-	fresh := to.Kind() == reflect.Pointer && to.Elem().Kind() == reflect.Slice
-	if fresh {
-		to = reflect.MakeSlice(to.Elem().Type(), count, count)
+// download fills the results' Go variables, from the roots that were run or, with none, from where
+// the results lie.
+func download(results []Result, roots []plan.Root) error {
+	var (
+		stream    *device.Stream
+		shape     []int
+		transfers = make([]device.Transfer, 0, 4)
+		// fresh pairs each *[]T with its new slice, which it gets only if all goes well.
+		fresh = make([][2]reflect.Value, 0, 4)
+	)
+	for i, r := range results {
+		n, to := r.root.Node, r.host
+		if !to.IsValid() {
+			continue
+		}
+		count, size := layout.Size(n.Shape), n.DType.Size()
+		if to.Kind() == reflect.Pointer && to.Elem().Kind() == reflect.Slice {
+			to = reflect.MakeSlice(to.Elem().Type(), count, count)
+			fresh = append(fresh, [2]reflect.Value{r.host.Elem(), to})
+		}
+		t, on := device.Transfer{Memory: n.Memory(), Offset: n.Offset * size}, n.Stream()
+		if roots != nil {
+			t, on = device.Transfer{Memory: roots[i].Result}, roots[i].Result.Stream()
+		}
+		t.Bytes = unsafe.Slice((*byte)(to.UnsafePointer()), count*size)
+		transfers, stream, shape = append(transfers, t), cmp.Or(stream, on), n.Shape
 	}
-	data := unsafe.Slice((*byte)(to.UnsafePointer()), count*n.DType.Size())
-	if err := stream.Download(data, m, offset*n.DType.Size()); err != nil {
-		return fmt.Errorf("reading an array of shape %s: %w", layout.Format(n.Shape), err)
+	if len(transfers) == 0 {
+		return nil
 	}
-	if fresh {
-		r.host.Elem().Set(to)
+	if err := stream.DownloadAll(transfers); err != nil && len(transfers) > 1 {
+		return fmt.Errorf("reading %d arrays: %w", len(transfers), err)
+	} else if err != nil {
+		return fmt.Errorf("reading an array of shape %s: %w", layout.Format(shape), err)
+	}
+	for _, pair := range fresh {
+		pair[0].Set(pair[1])
 	}
 	return nil
 }

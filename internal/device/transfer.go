@@ -1,31 +1,25 @@
 package device
 
 import (
-	"runtime"
-	"sync/atomic"
+	"slices"
 	"unsafe"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/gonda/gonda/internal/driver"
 	"github.com/gonda/gonda/internal/errs"
 	"github.com/gonda/gonda/internal/layout"
 )
 
-const (
-	// slabUpload is the largest upload that shares a chunk with others.
-	slabUpload = smallChunk / 4
-	// leastPiece is the smallest share of a transfer that is worth a goroutine.
-	leastPiece = 256 << 10
-	// transferWorkers is about how many cores it takes to copy as fast as the bus.
-	transferWorkers = 12
-)
+// slabUpload is the largest upload that shares a chunk with others.
+const slabUpload = smallChunk / 4
 
 // A slab is the chunk that a stream's small uploads fill one after another, so that they share an event.
 type slab struct {
 	chunk *chunk
 	used  int
 }
+
+// aligned returns the room that size bytes take in a chunk that they share.
+func aligned(size int) int { return (size + 15) &^ 15 }
 
 func writeBytes(m *Memory, offset, size int) Access {
 	return Access{m, Write, m.Bytes(offset, size)}
@@ -45,7 +39,8 @@ func (s *Stream) copying(size int, uses []Access, spared leniency, work func(dri
 }
 
 // Upload queues a copy of src, which may be reused on return. It waits for the stream only when
-// many megabytes are already on their way. A graph keeps the bytes as they were during the capture.
+// many megabytes are already on their way, or src is large and pinned. A graph keeps the bytes as they
+// were during the capture.
 func (s *Stream) Upload(dst *Memory, offset int, src []byte) error {
 	s = s.Current()
 	if err := dst.CheckRange(offset, len(src)); err != nil {
@@ -56,16 +51,15 @@ func (s *Stream) Upload(dst *Memory, offset int, src []byte) error {
 		return s.uploadCaptured(dst, offset, src)
 	case len(src) <= slabUpload:
 		return s.uploadSmall(dst, offset, src)
-	}
-	return s.inPieces(dst, len(src), func(c *chunk, from, size int) (*timeline, error) {
-		copy(c.bytes, src[from:from+size])
-		return s.line, s.copying(size, []Access{writeBytes(dst, offset+from, size)}, strict, func(drv driver.Stream) error {
-			if err := drv.CopyToDevice(dst.at(offset+from), c.at(0), size); err != nil {
-				return err
-			}
-			return drv.Record(c.copied)
+	case goesDirect(dst, src):
+		return s.direct(writeBytes(dst, offset, len(src)), len(src), func(drv driver.Stream) error {
+			return drv.CopyToDevice(dst.at(offset), unsafe.Pointer(&src[0]), len(src))
 		})
-	})
+	}
+	return s.UploadFlow(dst, offset, Flow{Size: len(src), Move: func(piece []byte, from int) error {
+		copy(piece, src[from:])
+		return nil
+	}})
 }
 
 func (s *Stream) uploadSmall(dst *Memory, offset int, src []byte) error {
@@ -85,9 +79,8 @@ func (s *Stream) uploadSmall(dst *Memory, offset int, src []byte) error {
 			}
 			t.slab.chunk = c
 		}
-		const alignment = 16
 		from := t.slab.used
-		t.slab.used += (len(src) + alignment - 1) / alignment * alignment
+		t.slab.used += aligned(len(src))
 		copy(t.slab.chunk.bytes[from:], src)
 		return drv.CopyToDevice(dst.at(offset), t.slab.chunk.at(from), len(src))
 	})
@@ -116,78 +109,62 @@ func (s *Stream) stage(src []byte) (*Memory, error) {
 // Download fills dst, after the work queued so far.
 func (s *Stream) Download(dst []byte, src *Memory, offset int) error {
 	s = s.Current()
-	if err := src.CheckRange(offset, len(dst)); err != nil {
+	if goesDirect(src, dst) {
+		if err := s.checkDownload(src, offset, len(dst)); err != nil {
+			return err
+		}
+		return s.direct(Access{Memory: src}, len(dst), func(drv driver.Stream) error {
+			return drv.CopyToHost(unsafe.Pointer(&dst[0]), src.at(offset), len(dst))
+		})
+	}
+	return s.DownloadFlow(src, offset, Flow{Size: len(dst), Move: func(piece []byte, from int) error {
+		copy(dst[from:], piece)
+		return nil
+	}})
+}
+
+// checkDownload refuses bytes that the host cannot or must not read.
+func (s *Stream) checkDownload(src *Memory, offset, size int) error {
+	if err := src.CheckRange(offset, size); err != nil {
 		return err
 	}
 	if err := s.Running("reading memory on the host"); err != nil {
 		return err
 	}
-	counts.syncs.Add(1)
-	if err := src.BadIndex(layout.Bytes(offset, len(dst))); err != nil {
-		return err
+	return src.BadIndex(layout.Bytes(offset, size))
+}
+
+// goesDirect reports whether a slice needs no staging on its way to or from m. A small one is staged
+// even if it is pinned, which costs less than waiting for the stream.
+func goesDirect(m *Memory, slice []byte) bool {
+	if len(slice) <= leastPiece || !m.Valid() || m.Pinned() {
+		return false
 	}
-	return s.inPieces(src, len(dst), func(c *chunk, from, size int) (*timeline, error) {
-		alone := size == len(dst)
-		err := s.copying(size, []Access{{Memory: src}}, strict, func(drv driver.Stream) error {
-			if err := drv.CopyToHost(c.at(0), src.at(offset+from), size); err != nil || alone {
-				return err
-			}
-			return drv.Record(c.copied)
-		})
-		switch {
-		case err != nil:
-		case alone:
-			err = s.line.synchronize()
-		default:
-			err = c.copied.Synchronize()
-		}
-		if err == nil {
-			copy(dst[from:from+size], c.bytes)
-		}
-		return nil, err
+	d, start := m.stream.device, driver.Ptr(uintptr(unsafe.Pointer(&slice[0])))
+	return slices.ContainsFunc(snapshot(d, d.allPools), func(p *Pool) bool {
+		return p.space == Pinned && p.holds(start, len(slice))
 	})
 }
 
-// inPieces splits a transfer among goroutines. move returns the timeline that goes on using its chunk.
-func (s *Stream) inPieces(m *Memory, total int, move func(c *chunk, from, size int) (*timeline, error)) error {
-	if err := m.Retain(); err != nil {
+// holds reports whether the bytes lie within one of the pool's blocks.
+func (p *Pool) holds(start driver.Ptr, size int) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for b := range p.blocks {
+		if b.ptr <= start && start+driver.Ptr(size) <= b.ptr+driver.Ptr(b.size) {
+			return true
+		}
+	}
+	return false
+}
+
+// direct makes a copy to or from the caller's pinned slice, which is the caller's again on return.
+func (s *Stream) direct(use Access, size int, work func(driver.Stream) error) error {
+	if err := s.copying(size, []Access{use}, strict, work); err != nil {
 		return err
 	}
-	defer m.Release()
-	staging := &s.device.staging
-	piece := func(from, size int) error {
-		c, err := staging.take(s.line, size)
-		if err != nil {
-			return err
-		}
-		reader, err := move(c, from, size)
-		if err != nil {
-			_ = s.line.synchronize() // The copy may be queued although its event is not.
-		}
-		staging.give(c, reader)
-		return err
-	}
-	if total <= leastPiece {
-		return piece(0, total)
-	}
-	workers := min(runtime.GOMAXPROCS(0), transferWorkers, total/leastPiece)
-	step := min((total/workers+granule)/granule*granule, largeChunk)
-	var group errgroup.Group
-	var taken atomic.Int64
-	for range workers {
-		group.Go(func() error {
-			for {
-				from := int(taken.Add(int64(step))) - step
-				if from >= total {
-					return nil
-				}
-				if err := piece(from, min(step, total-from)); err != nil {
-					return err
-				}
-			}
-		})
-	}
-	return group.Wait()
+	counts.syncs.Add(1)
+	return s.line.synchronize()
 }
 
 // Copy queues a copy between any two memories of one driver: pinned, on the stream's device, or one
