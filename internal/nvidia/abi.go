@@ -11,10 +11,12 @@ import (
 // is its name in C; TestABI holds them to the headers.
 
 type (
-	devicePtr   = driver.Ptr
-	result      int32
-	nvrtcResult int32
-	blasStatus  int32
+	devicePtr    = driver.Ptr
+	result       int32
+	nvrtcResult  int32
+	blasStatus   int32
+	solverStatus int32
+	fftResult    int32
 )
 
 const (
@@ -145,6 +147,30 @@ const (
 	blasFloat16          = 2  // CUDA_R_16F
 	blasComplex64        = 4  // CUDA_C_32F
 	blasComplex128       = 5  // CUDA_C_64F
+	blasLower            = 0  // CUBLAS_FILL_MODE_LOWER
+	blasUpper            = 1  // CUBLAS_FILL_MODE_UPPER
+	blasLeft             = 0  // CUBLAS_SIDE_LEFT
+	blasStoredDiagonal   = 0  // CUBLAS_DIAG_NON_UNIT
+	blasUnitDiagonal     = 1  // CUBLAS_DIAG_UNIT
+
+	solverNotInitialized  solverStatus = 1 // CUSOLVER_STATUS_NOT_INITIALIZED
+	solverAllocFailed     solverStatus = 2 // CUSOLVER_STATUS_ALLOC_FAILED
+	solverInvalidValue    solverStatus = 3 // CUSOLVER_STATUS_INVALID_VALUE
+	solverExecutionFailed solverStatus = 6 // CUSOLVER_STATUS_EXECUTION_FAILED
+	solverInternalError   solverStatus = 7 // CUSOLVER_STATUS_INTERNAL_ERROR
+	solverNotSupported    solverStatus = 9 // CUSOLVER_STATUS_NOT_SUPPORTED
+
+	solverValuesOnly = 0 // CUSOLVER_EIG_MODE_NOVECTOR
+	solverVectors    = 1 // CUSOLVER_EIG_MODE_VECTOR
+
+	fftAllocFailed   fftResult = 2  // CUFFT_ALLOC_FAILED
+	fftInternalError fftResult = 5  // CUFFT_INTERNAL_ERROR
+	fftExecFailed    fftResult = 6  // CUFFT_EXEC_FAILED
+	fftInvalidSize   fftResult = 8  // CUFFT_INVALID_SIZE
+	fftNotSupported  fftResult = 16 // CUFFT_NOT_SUPPORTED
+
+	fftForward = -1 // CUFFT_FORWARD
+	fftInverse = 1  // CUFFT_INVERSE
 )
 
 type ipcHandle struct {

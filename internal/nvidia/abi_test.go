@@ -68,6 +68,8 @@ func TestABI(t *testing.T) {
 		{"cuda.h", `CU_\w+|CUDA_(?:SUCCESS|ERROR|GRAPH)\w*`, cudaSymbols[:]},
 		{"nvrtc.h", `NVRTC_\w+`, nvrtcSymbols[:]},
 		{"cublas_v2.h", `CUBLAS_\w+|CUDA_[RC]_\w+|M\w+OR_VERSION|PATCH_LEVEL`, cublasSymbols[:]},
+		{"cusolverDn.h", `CUSOLVER_\w+`, cusolverSymbols[:]},
+		{"cufftXt.h", `CUFFT_\w+`, cufftSymbols[:]},
 		{"nvtx3/nvToolsExt.h", `NVTX_\w+`, nvtxSymbols[:]},
 	} {
 		t.Run(lib.header, func(t *testing.T) {
@@ -133,13 +135,19 @@ func sizeOf(t *testing.T, goType string) uintptr {
 	switch {
 	case goType == "byte":
 		return 1
-	case slices.Contains([]string{"int32", "uint32", "float32", "result", "nvrtcResult", "blasStatus"}, goType):
+	case slices.Contains([]string{"int32", "uint32", "float32", "result", "nvrtcResult", "blasStatus", "solverStatus", "fftResult"}, goType):
 		return 4
 	case goType[0] != '*':
 		require.Contains(t, []string{"int", "uint64", "uintptr", "devicePtr", "cText", "unsafe.Pointer"}, goType)
 	}
 	return unsafe.Sizeof(uintptr(0))
 }
+
+var (
+	precisionLetter = regexp.MustCompile(`^(cublas|cusolverDn)[SDCZ]`)
+	// libcuda takes device addresses as integers.
+	driverFunction = regexp.MustCompile(`^cu[A-Z]`)
+)
 
 func signatureChecks(t *testing.T, symbols []symbol) (checks string) {
 	file, err := parser.ParseFile(token.NewFileSet(), "", bindingsSource, 0)
@@ -157,20 +165,38 @@ func signatureChecks(t *testing.T, symbols []symbol) (checks string) {
 		if s.name != "cuEventElapsedTime" {
 			checks += fmt.Sprintf("#ifdef %[1]s\n#error %[1]s has been replaced by a newer ABI\n#endif\n", s.name)
 		}
-		wrapper := wrappers[strings.NewReplacer("_v2", "", "_", "").Replace(s.name)]
+		name := strings.NewReplacer("_v2", "", "_", "", "ungqr", "orgqr", "heev", "syev").Replace(s.name)
+		wrapper, plain := wrappers[name]
+		if !plain {
+			wrapper = wrappers[precisionLetter.ReplaceAllString(name, "${1}T")]
+		}
+		params := wrapper.Params.List
+		if !plain {
+			params = params[1:]
+		}
 		signature := "Signature<decltype(" + s.name + ")>"
-		conditions := []string{fmt.Sprintf("%s::count == %d", signature, len(wrapper.Params.List))}
+		conditions := []string{fmt.Sprintf("%s::count == %d", signature, len(params))}
 		if wrapper.Results != nil {
 			conditions = append(conditions, fmt.Sprintf("sizeof(%s::Result) == %d", signature, sizeOf(t, types.ExprString(wrapper.Results.List[0].Type))))
 		}
-		for i, field := range wrapper.Params.List {
+		for i, field := range params {
 			param, goType := fmt.Sprintf("%s::Param<%d>", signature, i), types.ExprString(field.Type)
 			conditions = append(conditions, fmt.Sprintf("sizeof(%[1]s) == %[2]d && !std::is_floating_point_v<%[1]s>", param, sizeOf(t, goType)))
+			if goType == "devicePtr" && !driverFunction.MatchString(s.name) {
+				conditions = append(conditions, fmt.Sprintf("std::is_pointer_v<%s>", param))
+			}
+			if goType == "int" {
+				conditions = append(conditions, fmt.Sprintf("std::is_integral_v<%s>", param))
+			}
 			if target, ok := strings.CutPrefix(goType, "*"); ok {
 				conditions = append(conditions, fmt.Sprintf("pointsAt<%s, %d>", param, sizeOf(t, target)))
 			}
 		}
-		checks += "static_assert(" + strings.Join(conditions, ");\nstatic_assert(") + ");\n"
+		check := "static_assert(" + strings.Join(conditions, ");\nstatic_assert(") + ");\n"
+		if s.optional {
+			check = "#if CUSOLVER_VERSION >= 11701\n" + check + "#endif\n"
+		}
+		checks += check
 	}
 	return checks
 }
@@ -188,10 +214,10 @@ func TestLibrariesExportEverySymbol(t *testing.T) {
 		need(t, err)
 	})
 	for _, c := range New().Components() {
-		if c.Name == "NVRTC" || c.Name == "cuBLAS" {
+		if slices.Contains([]string{"NVRTC", "cuBLAS", "cuSOLVER", "cuFFT"}, c.Name) {
 			t.Run(c.Name, func(t *testing.T) {
 				need(t, c.Err)
-				require.Regexp(t, `^1[23]\.\d`, c.Version)
+				require.Regexp(t, `^1[123]\.\d`, c.Version)
 				require.FileExists(t, c.Path)
 			})
 		}

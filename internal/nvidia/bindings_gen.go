@@ -413,6 +413,22 @@ var cublasSymbols = [...]symbol{
 	{name: "cublasGemmEx"},
 	{name: "cublasGemmStridedBatchedEx"},
 	{name: "cublasGemmStridedBatchedEx_64"},
+	{name: "cublasSgetrfBatched"},
+	{name: "cublasDgetrfBatched"},
+	{name: "cublasCgetrfBatched"},
+	{name: "cublasZgetrfBatched"},
+	{name: "cublasSgetrsBatched"},
+	{name: "cublasDgetrsBatched"},
+	{name: "cublasCgetrsBatched"},
+	{name: "cublasZgetrsBatched"},
+	{name: "cublasStrsm_v2"},
+	{name: "cublasDtrsm_v2"},
+	{name: "cublasCtrsm_v2"},
+	{name: "cublasZtrsm_v2"},
+	{name: "cublasStrsmBatched"},
+	{name: "cublasDtrsmBatched"},
+	{name: "cublasCtrsmBatched"},
+	{name: "cublasZtrsmBatched"},
 }
 
 func cublasGetProperty(property int32, value *int32) blasStatus {
@@ -453,6 +469,257 @@ func cublasGemmStridedBatchedEx(handle uintptr, opA int32, opB int32, m int32, n
 
 func cublasGemmStridedBatchedEx64(handle uintptr, opA int32, opB int32, m int, n int, k int, alpha unsafe.Pointer, a devicePtr, typeA int32, leadingA int, strideA int, b devicePtr, typeB int32, leadingB int, strideB int, beta unsafe.Pointer, c devicePtr, typeC int32, leadingC int, strideC int, batch int, compute int32, algorithm int32) blasStatus {
 	return blasStatus(call23(cublasSymbols[9].address, handle, uintptr(opA), uintptr(opB), uintptr(m), uintptr(n), uintptr(k), uintptr(alpha), uintptr(a), uintptr(typeA), uintptr(leadingA), uintptr(strideA), uintptr(b), uintptr(typeB), uintptr(leadingB), uintptr(strideB), uintptr(beta), uintptr(c), uintptr(typeC), uintptr(leadingC), uintptr(strideC), uintptr(batch), uintptr(compute), uintptr(algorithm)))
+}
+
+func cublasTgetrfBatched(t precision, handle uintptr, n int32, a devicePtr, leading int32, pivots devicePtr, info devicePtr, batch int32) blasStatus {
+	return blasStatus(call7(cublasSymbols[10+t].address, handle, uintptr(n), uintptr(a), uintptr(leading), uintptr(pivots), uintptr(info), uintptr(batch)))
+}
+
+func cublasTgetrsBatched(t precision, handle uintptr, op int32, n int32, k int32, a devicePtr, leadingA int32, pivots devicePtr, b devicePtr, leadingB int32, info *int32, batch int32) blasStatus {
+	return blasStatus(call11(cublasSymbols[14+t].address, handle, uintptr(op), uintptr(n), uintptr(k), uintptr(a), uintptr(leadingA), uintptr(pivots), uintptr(b), uintptr(leadingB), uintptr(unsafe.Pointer(info)), uintptr(batch)))
+}
+
+func cublasTtrsm(t precision, handle uintptr, side int32, fill int32, op int32, diagonal int32, m int32, n int32, alpha unsafe.Pointer, a devicePtr, leadingA int32, b devicePtr, leadingB int32) blasStatus {
+	return blasStatus(call12(cublasSymbols[18+t].address, handle, uintptr(side), uintptr(fill), uintptr(op), uintptr(diagonal), uintptr(m), uintptr(n), uintptr(alpha), uintptr(a), uintptr(leadingA), uintptr(b), uintptr(leadingB)))
+}
+
+func cublasTtrsmBatched(t precision, handle uintptr, side int32, fill int32, op int32, diagonal int32, m int32, n int32, alpha unsafe.Pointer, a devicePtr, leadingA int32, b devicePtr, leadingB int32, batch int32) blasStatus {
+	return blasStatus(call13(cublasSymbols[22+t].address, handle, uintptr(side), uintptr(fill), uintptr(op), uintptr(diagonal), uintptr(m), uintptr(n), uintptr(alpha), uintptr(a), uintptr(leadingA), uintptr(b), uintptr(leadingB), uintptr(batch)))
+}
+
+var cusolverSymbols = [...]symbol{
+	{name: "cusolverGetProperty"},
+	{name: "cusolverDnCreate"},
+	{name: "cusolverDnDestroy"},
+	{name: "cusolverDnSetStream"},
+	{name: "cusolverDnCreateParams"},
+	{name: "cusolverDnDestroyParams"},
+	{name: "cusolverDnCreateSyevjInfo"},
+	{name: "cusolverDnDestroySyevjInfo"},
+	{name: "cusolverDnCreateGesvdjInfo"},
+	{name: "cusolverDnDestroyGesvdjInfo"},
+	{name: "cusolverDnXgetrf_bufferSize"},
+	{name: "cusolverDnXgetrf"},
+	{name: "cusolverDnXgetrs"},
+	{name: "cusolverDnXpotrf_bufferSize"},
+	{name: "cusolverDnXpotrf"},
+	{name: "cusolverDnSpotrfBatched"},
+	{name: "cusolverDnDpotrfBatched"},
+	{name: "cusolverDnCpotrfBatched"},
+	{name: "cusolverDnZpotrfBatched"},
+	{name: "cusolverDnXgeqrf_bufferSize"},
+	{name: "cusolverDnXgeqrf"},
+	{name: "cusolverDnSorgqr_bufferSize"},
+	{name: "cusolverDnDorgqr_bufferSize"},
+	{name: "cusolverDnCungqr_bufferSize"},
+	{name: "cusolverDnZungqr_bufferSize"},
+	{name: "cusolverDnSorgqr"},
+	{name: "cusolverDnDorgqr"},
+	{name: "cusolverDnCungqr"},
+	{name: "cusolverDnZungqr"},
+	{name: "cusolverDnXsyevd_bufferSize"},
+	{name: "cusolverDnXsyevd"},
+	{name: "cusolverDnXsyevBatched_bufferSize", optional: true},
+	{name: "cusolverDnXsyevBatched", optional: true},
+	{name: "cusolverDnSsyevjBatched_bufferSize"},
+	{name: "cusolverDnDsyevjBatched_bufferSize"},
+	{name: "cusolverDnCheevjBatched_bufferSize"},
+	{name: "cusolverDnZheevjBatched_bufferSize"},
+	{name: "cusolverDnSsyevjBatched"},
+	{name: "cusolverDnDsyevjBatched"},
+	{name: "cusolverDnCheevjBatched"},
+	{name: "cusolverDnZheevjBatched"},
+	{name: "cusolverDnXgesvd_bufferSize"},
+	{name: "cusolverDnXgesvd"},
+	{name: "cusolverDnSgesvdjBatched_bufferSize"},
+	{name: "cusolverDnDgesvdjBatched_bufferSize"},
+	{name: "cusolverDnCgesvdjBatched_bufferSize"},
+	{name: "cusolverDnZgesvdjBatched_bufferSize"},
+	{name: "cusolverDnSgesvdjBatched"},
+	{name: "cusolverDnDgesvdjBatched"},
+	{name: "cusolverDnCgesvdjBatched"},
+	{name: "cusolverDnZgesvdjBatched"},
+	{name: "cusolverDnXgeev_bufferSize", optional: true},
+	{name: "cusolverDnXgeev", optional: true},
+}
+
+func cusolverGetProperty(property int32, value *int32) solverStatus {
+	return solverStatus(call2(cusolverSymbols[0].address, uintptr(property), uintptr(unsafe.Pointer(value))))
+}
+
+func cusolverDnCreate(handle *uintptr) solverStatus {
+	return solverStatus(call1(cusolverSymbols[1].address, uintptr(unsafe.Pointer(handle))))
+}
+
+func cusolverDnDestroy(handle uintptr) solverStatus {
+	return solverStatus(call1(cusolverSymbols[2].address, handle))
+}
+
+func cusolverDnSetStream(handle uintptr, stream uintptr) solverStatus {
+	return solverStatus(call2(cusolverSymbols[3].address, handle, stream))
+}
+
+func cusolverDnCreateParams(params *uintptr) solverStatus {
+	return solverStatus(call1(cusolverSymbols[4].address, uintptr(unsafe.Pointer(params))))
+}
+
+func cusolverDnDestroyParams(params uintptr) solverStatus {
+	return solverStatus(call1(cusolverSymbols[5].address, params))
+}
+
+func cusolverDnCreateSyevjInfo(params *uintptr) solverStatus {
+	return solverStatus(call1(cusolverSymbols[6].address, uintptr(unsafe.Pointer(params))))
+}
+
+func cusolverDnDestroySyevjInfo(params uintptr) solverStatus {
+	return solverStatus(call1(cusolverSymbols[7].address, params))
+}
+
+func cusolverDnCreateGesvdjInfo(params *uintptr) solverStatus {
+	return solverStatus(call1(cusolverSymbols[8].address, uintptr(unsafe.Pointer(params))))
+}
+
+func cusolverDnDestroyGesvdjInfo(params uintptr) solverStatus {
+	return solverStatus(call1(cusolverSymbols[9].address, params))
+}
+
+func cusolverDnXgetrfbufferSize(handle uintptr, params uintptr, m int, n int, typeA int32, a devicePtr, leadingA int, compute int32, onDevice *int, onHost *int) solverStatus {
+	return solverStatus(call10(cusolverSymbols[10].address, handle, params, uintptr(m), uintptr(n), uintptr(typeA), uintptr(a), uintptr(leadingA), uintptr(compute), uintptr(unsafe.Pointer(onDevice)), uintptr(unsafe.Pointer(onHost))))
+}
+
+func cusolverDnXgetrf(handle uintptr, params uintptr, m int, n int, typeA int32, a devicePtr, leadingA int, pivots devicePtr, compute int32, work devicePtr, onDevice int, hostWork *byte, onHost int, info devicePtr) solverStatus {
+	return solverStatus(call14(cusolverSymbols[11].address, handle, params, uintptr(m), uintptr(n), uintptr(typeA), uintptr(a), uintptr(leadingA), uintptr(pivots), uintptr(compute), uintptr(work), uintptr(onDevice), uintptr(unsafe.Pointer(hostWork)), uintptr(onHost), uintptr(info)))
+}
+
+func cusolverDnXgetrs(handle uintptr, params uintptr, op int32, n int, k int, typeA int32, a devicePtr, leadingA int, pivots devicePtr, typeB int32, b devicePtr, leadingB int, info devicePtr) solverStatus {
+	return solverStatus(call13(cusolverSymbols[12].address, handle, params, uintptr(op), uintptr(n), uintptr(k), uintptr(typeA), uintptr(a), uintptr(leadingA), uintptr(pivots), uintptr(typeB), uintptr(b), uintptr(leadingB), uintptr(info)))
+}
+
+func cusolverDnXpotrfbufferSize(handle uintptr, params uintptr, fill int32, n int, typeA int32, a devicePtr, leadingA int, compute int32, onDevice *int, onHost *int) solverStatus {
+	return solverStatus(call10(cusolverSymbols[13].address, handle, params, uintptr(fill), uintptr(n), uintptr(typeA), uintptr(a), uintptr(leadingA), uintptr(compute), uintptr(unsafe.Pointer(onDevice)), uintptr(unsafe.Pointer(onHost))))
+}
+
+func cusolverDnXpotrf(handle uintptr, params uintptr, fill int32, n int, typeA int32, a devicePtr, leadingA int, compute int32, work devicePtr, onDevice int, hostWork *byte, onHost int, info devicePtr) solverStatus {
+	return solverStatus(call13(cusolverSymbols[14].address, handle, params, uintptr(fill), uintptr(n), uintptr(typeA), uintptr(a), uintptr(leadingA), uintptr(compute), uintptr(work), uintptr(onDevice), uintptr(unsafe.Pointer(hostWork)), uintptr(onHost), uintptr(info)))
+}
+
+func cusolverDnTpotrfBatched(t precision, handle uintptr, fill int32, n int32, a devicePtr, leading int32, info devicePtr, batch int32) solverStatus {
+	return solverStatus(call7(cusolverSymbols[15+t].address, handle, uintptr(fill), uintptr(n), uintptr(a), uintptr(leading), uintptr(info), uintptr(batch)))
+}
+
+func cusolverDnXgeqrfbufferSize(handle uintptr, params uintptr, m int, n int, typeA int32, a devicePtr, leadingA int, typeValues int32, values devicePtr, compute int32, onDevice *int, onHost *int) solverStatus {
+	return solverStatus(call12(cusolverSymbols[19].address, handle, params, uintptr(m), uintptr(n), uintptr(typeA), uintptr(a), uintptr(leadingA), uintptr(typeValues), uintptr(values), uintptr(compute), uintptr(unsafe.Pointer(onDevice)), uintptr(unsafe.Pointer(onHost))))
+}
+
+func cusolverDnXgeqrf(handle uintptr, params uintptr, m int, n int, typeA int32, a devicePtr, leadingA int, typeValues int32, values devicePtr, compute int32, work devicePtr, onDevice int, hostWork *byte, onHost int, info devicePtr) solverStatus {
+	return solverStatus(call15(cusolverSymbols[20].address, handle, params, uintptr(m), uintptr(n), uintptr(typeA), uintptr(a), uintptr(leadingA), uintptr(typeValues), uintptr(values), uintptr(compute), uintptr(work), uintptr(onDevice), uintptr(unsafe.Pointer(hostWork)), uintptr(onHost), uintptr(info)))
+}
+
+func cusolverDnTorgqrbufferSize(t precision, handle uintptr, m int32, n int32, k int32, a devicePtr, leading int32, scales devicePtr, elements *int32) solverStatus {
+	return solverStatus(call8(cusolverSymbols[21+t].address, handle, uintptr(m), uintptr(n), uintptr(k), uintptr(a), uintptr(leading), uintptr(scales), uintptr(unsafe.Pointer(elements))))
+}
+
+func cusolverDnTorgqr(t precision, handle uintptr, m int32, n int32, k int32, a devicePtr, leading int32, scales devicePtr, work devicePtr, elements int32, info devicePtr) solverStatus {
+	return solverStatus(call10(cusolverSymbols[25+t].address, handle, uintptr(m), uintptr(n), uintptr(k), uintptr(a), uintptr(leading), uintptr(scales), uintptr(work), uintptr(elements), uintptr(info)))
+}
+
+func cusolverDnXsyevdbufferSize(handle uintptr, params uintptr, job int32, fill int32, n int, typeA int32, a devicePtr, leadingA int, typeValues int32, values devicePtr, compute int32, onDevice *int, onHost *int) solverStatus {
+	return solverStatus(call13(cusolverSymbols[29].address, handle, params, uintptr(job), uintptr(fill), uintptr(n), uintptr(typeA), uintptr(a), uintptr(leadingA), uintptr(typeValues), uintptr(values), uintptr(compute), uintptr(unsafe.Pointer(onDevice)), uintptr(unsafe.Pointer(onHost))))
+}
+
+func cusolverDnXsyevd(handle uintptr, params uintptr, job int32, fill int32, n int, typeA int32, a devicePtr, leadingA int, typeValues int32, values devicePtr, compute int32, work devicePtr, onDevice int, hostWork *byte, onHost int, info devicePtr) solverStatus {
+	return solverStatus(call16(cusolverSymbols[30].address, handle, params, uintptr(job), uintptr(fill), uintptr(n), uintptr(typeA), uintptr(a), uintptr(leadingA), uintptr(typeValues), uintptr(values), uintptr(compute), uintptr(work), uintptr(onDevice), uintptr(unsafe.Pointer(hostWork)), uintptr(onHost), uintptr(info)))
+}
+
+func cusolverDnXsyevBatchedbufferSize(handle uintptr, params uintptr, job int32, fill int32, n int, typeA int32, a devicePtr, leadingA int, typeValues int32, values devicePtr, compute int32, onDevice *int, onHost *int, batch int) solverStatus {
+	return solverStatus(call14(cusolverSymbols[31].address, handle, params, uintptr(job), uintptr(fill), uintptr(n), uintptr(typeA), uintptr(a), uintptr(leadingA), uintptr(typeValues), uintptr(values), uintptr(compute), uintptr(unsafe.Pointer(onDevice)), uintptr(unsafe.Pointer(onHost)), uintptr(batch)))
+}
+
+func cusolverDnXsyevBatched(handle uintptr, params uintptr, job int32, fill int32, n int, typeA int32, a devicePtr, leadingA int, typeValues int32, values devicePtr, compute int32, work devicePtr, onDevice int, hostWork *byte, onHost int, info devicePtr, batch int) solverStatus {
+	return solverStatus(call17(cusolverSymbols[32].address, handle, params, uintptr(job), uintptr(fill), uintptr(n), uintptr(typeA), uintptr(a), uintptr(leadingA), uintptr(typeValues), uintptr(values), uintptr(compute), uintptr(work), uintptr(onDevice), uintptr(unsafe.Pointer(hostWork)), uintptr(onHost), uintptr(info), uintptr(batch)))
+}
+
+func cusolverDnXsyevBatchedExists() bool {
+	return cusolverSymbols[32].address != 0
+}
+
+func cusolverDnTsyevjBatchedbufferSize(t precision, handle uintptr, job int32, fill int32, n int32, a devicePtr, leading int32, values devicePtr, elements *int32, params uintptr, batch int32) solverStatus {
+	return solverStatus(call10(cusolverSymbols[33+t].address, handle, uintptr(job), uintptr(fill), uintptr(n), uintptr(a), uintptr(leading), uintptr(values), uintptr(unsafe.Pointer(elements)), params, uintptr(batch)))
+}
+
+func cusolverDnTsyevjBatched(t precision, handle uintptr, job int32, fill int32, n int32, a devicePtr, leading int32, values devicePtr, work devicePtr, elements int32, info devicePtr, params uintptr, batch int32) solverStatus {
+	return solverStatus(call12(cusolverSymbols[37+t].address, handle, uintptr(job), uintptr(fill), uintptr(n), uintptr(a), uintptr(leading), uintptr(values), uintptr(work), uintptr(elements), uintptr(info), params, uintptr(batch)))
+}
+
+func cusolverDnXgesvdbufferSize(handle uintptr, params uintptr, jobU byte, jobV byte, m int, n int, typeA int32, a devicePtr, leadingA int, typeValues int32, values devicePtr, typeU int32, u devicePtr, leadingU int, typeV int32, v devicePtr, leadingV int, compute int32, onDevice *int, onHost *int) solverStatus {
+	return solverStatus(call20(cusolverSymbols[41].address, handle, params, uintptr(jobU), uintptr(jobV), uintptr(m), uintptr(n), uintptr(typeA), uintptr(a), uintptr(leadingA), uintptr(typeValues), uintptr(values), uintptr(typeU), uintptr(u), uintptr(leadingU), uintptr(typeV), uintptr(v), uintptr(leadingV), uintptr(compute), uintptr(unsafe.Pointer(onDevice)), uintptr(unsafe.Pointer(onHost))))
+}
+
+func cusolverDnXgesvd(handle uintptr, params uintptr, jobU byte, jobV byte, m int, n int, typeA int32, a devicePtr, leadingA int, typeValues int32, values devicePtr, typeU int32, u devicePtr, leadingU int, typeV int32, v devicePtr, leadingV int, compute int32, work devicePtr, onDevice int, hostWork *byte, onHost int, info devicePtr) solverStatus {
+	return solverStatus(call23(cusolverSymbols[42].address, handle, params, uintptr(jobU), uintptr(jobV), uintptr(m), uintptr(n), uintptr(typeA), uintptr(a), uintptr(leadingA), uintptr(typeValues), uintptr(values), uintptr(typeU), uintptr(u), uintptr(leadingU), uintptr(typeV), uintptr(v), uintptr(leadingV), uintptr(compute), uintptr(work), uintptr(onDevice), uintptr(unsafe.Pointer(hostWork)), uintptr(onHost), uintptr(info)))
+}
+
+func cusolverDnTgesvdjBatchedbufferSize(t precision, handle uintptr, job int32, m int32, n int32, a devicePtr, leadingA int32, values devicePtr, u devicePtr, leadingU int32, v devicePtr, leadingV int32, elements *int32, params uintptr, batch int32) solverStatus {
+	return solverStatus(call14(cusolverSymbols[43+t].address, handle, uintptr(job), uintptr(m), uintptr(n), uintptr(a), uintptr(leadingA), uintptr(values), uintptr(u), uintptr(leadingU), uintptr(v), uintptr(leadingV), uintptr(unsafe.Pointer(elements)), params, uintptr(batch)))
+}
+
+func cusolverDnTgesvdjBatched(t precision, handle uintptr, job int32, m int32, n int32, a devicePtr, leadingA int32, values devicePtr, u devicePtr, leadingU int32, v devicePtr, leadingV int32, work devicePtr, elements int32, info devicePtr, params uintptr, batch int32) solverStatus {
+	return solverStatus(call16(cusolverSymbols[47+t].address, handle, uintptr(job), uintptr(m), uintptr(n), uintptr(a), uintptr(leadingA), uintptr(values), uintptr(u), uintptr(leadingU), uintptr(v), uintptr(leadingV), uintptr(work), uintptr(elements), uintptr(info), params, uintptr(batch)))
+}
+
+func cusolverDnXgeevbufferSize(handle uintptr, params uintptr, jobU int32, jobV int32, n int, typeA int32, a devicePtr, leadingA int, typeValues int32, values devicePtr, typeU int32, u devicePtr, leadingU int, typeV int32, v devicePtr, leadingV int, compute int32, onDevice *int, onHost *int) solverStatus {
+	return solverStatus(call19(cusolverSymbols[51].address, handle, params, uintptr(jobU), uintptr(jobV), uintptr(n), uintptr(typeA), uintptr(a), uintptr(leadingA), uintptr(typeValues), uintptr(values), uintptr(typeU), uintptr(u), uintptr(leadingU), uintptr(typeV), uintptr(v), uintptr(leadingV), uintptr(compute), uintptr(unsafe.Pointer(onDevice)), uintptr(unsafe.Pointer(onHost))))
+}
+
+func cusolverDnXgeev(handle uintptr, params uintptr, jobU int32, jobV int32, n int, typeA int32, a devicePtr, leadingA int, typeValues int32, values devicePtr, typeU int32, u devicePtr, leadingU int, typeV int32, v devicePtr, leadingV int, compute int32, work devicePtr, onDevice int, hostWork *byte, onHost int, info devicePtr) solverStatus {
+	return solverStatus(call22(cusolverSymbols[52].address, handle, params, uintptr(jobU), uintptr(jobV), uintptr(n), uintptr(typeA), uintptr(a), uintptr(leadingA), uintptr(typeValues), uintptr(values), uintptr(typeU), uintptr(u), uintptr(leadingU), uintptr(typeV), uintptr(v), uintptr(leadingV), uintptr(compute), uintptr(work), uintptr(onDevice), uintptr(unsafe.Pointer(hostWork)), uintptr(onHost), uintptr(info)))
+}
+
+func cusolverDnXgeevExists() bool {
+	return cusolverSymbols[52].address != 0
+}
+
+var cufftSymbols = [...]symbol{
+	{name: "cufftGetProperty"},
+	{name: "cufftCreate"},
+	{name: "cufftDestroy"},
+	{name: "cufftSetAutoAllocation"},
+	{name: "cufftSetStream"},
+	{name: "cufftSetWorkArea"},
+	{name: "cufftXtMakePlanMany"},
+	{name: "cufftXtExec"},
+}
+
+func cufftGetProperty(property int32, value *int32) fftResult {
+	return fftResult(call2(cufftSymbols[0].address, uintptr(property), uintptr(unsafe.Pointer(value))))
+}
+
+func cufftCreate(plan *int32) fftResult {
+	return fftResult(call1(cufftSymbols[1].address, uintptr(unsafe.Pointer(plan))))
+}
+
+func cufftDestroy(plan int32) fftResult {
+	return fftResult(call1(cufftSymbols[2].address, uintptr(plan)))
+}
+
+func cufftSetAutoAllocation(plan int32, on int32) fftResult {
+	return fftResult(call2(cufftSymbols[3].address, uintptr(plan), uintptr(on)))
+}
+
+func cufftSetStream(plan int32, stream uintptr) fftResult {
+	return fftResult(call2(cufftSymbols[4].address, uintptr(plan), stream))
+}
+
+func cufftSetWorkArea(plan int32, work devicePtr) fftResult {
+	return fftResult(call2(cufftSymbols[5].address, uintptr(plan), uintptr(work)))
+}
+
+func cufftXtMakePlanMany(plan int32, rank int32, lengths *int, extentsIn *int, strideIn int, distanceIn int, typeIn int32, extentsOut *int, strideOut int, distanceOut int, typeOut int32, batch int, workSize *int, compute int32) fftResult {
+	return fftResult(call14(cufftSymbols[6].address, uintptr(plan), uintptr(rank), uintptr(unsafe.Pointer(lengths)), uintptr(unsafe.Pointer(extentsIn)), uintptr(strideIn), uintptr(distanceIn), uintptr(typeIn), uintptr(unsafe.Pointer(extentsOut)), uintptr(strideOut), uintptr(distanceOut), uintptr(typeOut), uintptr(batch), uintptr(unsafe.Pointer(workSize)), uintptr(compute)))
+}
+
+func cufftXtExec(plan int32, in devicePtr, out devicePtr, direction int32) fftResult {
+	return fftResult(call4(cufftSymbols[7].address, uintptr(plan), uintptr(in), uintptr(out), uintptr(direction)))
 }
 
 var nvtxSymbols = [...]symbol{
@@ -504,8 +771,68 @@ func call6(address, a0, a1, a2, a3, a4, a5 uintptr) uintptr {
 }
 
 //go:uintptrescapes
+func call7(address, a0, a1, a2, a3, a4, a5, a6 uintptr) uintptr {
+	return invoke(address, a0, a1, a2, a3, a4, a5, a6)
+}
+
+//go:uintptrescapes
+func call8(address, a0, a1, a2, a3, a4, a5, a6, a7 uintptr) uintptr {
+	return invoke(address, a0, a1, a2, a3, a4, a5, a6, a7)
+}
+
+//go:uintptrescapes
+func call10(address, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9 uintptr) uintptr {
+	return invoke(address, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9)
+}
+
+//go:uintptrescapes
+func call11(address, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10 uintptr) uintptr {
+	return invoke(address, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10)
+}
+
+//go:uintptrescapes
+func call12(address, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11 uintptr) uintptr {
+	return invoke(address, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11)
+}
+
+//go:uintptrescapes
+func call13(address, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12 uintptr) uintptr {
+	return invoke(address, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12)
+}
+
+//go:uintptrescapes
+func call14(address, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13 uintptr) uintptr {
+	return invoke(address, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13)
+}
+
+//go:uintptrescapes
+func call15(address, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14 uintptr) uintptr {
+	return invoke(address, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14)
+}
+
+//go:uintptrescapes
+func call16(address, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15 uintptr) uintptr {
+	return invoke(address, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15)
+}
+
+//go:uintptrescapes
+func call17(address, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15, a16 uintptr) uintptr {
+	return invoke(address, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15, a16)
+}
+
+//go:uintptrescapes
 func call19(address, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15, a16, a17, a18 uintptr) uintptr {
 	return invoke(address, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15, a16, a17, a18)
+}
+
+//go:uintptrescapes
+func call20(address, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15, a16, a17, a18, a19 uintptr) uintptr {
+	return invoke(address, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15, a16, a17, a18, a19)
+}
+
+//go:uintptrescapes
+func call22(address, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15, a16, a17, a18, a19, a20, a21 uintptr) uintptr {
+	return invoke(address, a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15, a16, a17, a18, a19, a20, a21)
 }
 
 //go:uintptrescapes

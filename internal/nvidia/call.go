@@ -13,7 +13,12 @@ import (
 type symbol struct {
 	name    string
 	address uintptr
+	// optional marks a function that older releases lack. Its address is then 0.
+	optional bool
 }
+
+// A precision picks one of the four functions whose names differ by S, D, C or Z, in that order.
+type precision int
 
 // SyscallN sends its argument list to the heap; reusing lists keeps calls free of allocations.
 var argumentLists = sync.Pool{New: func() any { return new([32]uintptr) }}

@@ -12,14 +12,6 @@ var loadBLAS = sync.OnceValues(func() (string, error) {
 	return toolkitLibrary(driverVersion(), cublasFile, cublasCompanion, cublasSymbols[:], "nvidia-cublas", "libcublas").load(toolkitFolders())
 })
 
-func blasVersion() string {
-	var major, minor, patch int32
-	cublasGetProperty(blasMajorVersion, &major)
-	cublasGetProperty(blasMinorVersion, &minor)
-	cublasGetProperty(blasPatchLevel, &patch)
-	return fmt.Sprintf("%d.%d.%d", major, minor, patch)
-}
-
 func (d *device) checkBLAS(action string, status blasStatus) error {
 	if status == 0 {
 		return nil
@@ -76,9 +68,12 @@ type blasHandle struct {
 	// own is the workspace outside captures, and bound the one that cuBLAS was last given.
 	own, bound *workspace
 	scalars    *scalars
+	// solver is made on first use, and goes from stream to stream with this handle.
+	solver *solverHandle
 }
 
 func (h *blasHandle) destroy() {
+	h.solver.destroy()
 	cublasDestroy(h.handle)
 	if h.own != nil {
 		cuMemFree(h.own.ptr)

@@ -23,6 +23,8 @@ type device struct {
 	captureGate sync.RWMutex
 	captures    atomic.Int32
 
+	plans planCache
+
 	mutex    sync.Mutex // guards the marker and what follows
 	streams  map[*stream]struct{}
 	idleBLAS []*blasHandle
@@ -141,6 +143,7 @@ func (d *device) Close() error {
 			h.destroy()
 		}
 		d.idleBLAS = nil
+		d.plans.destroyAll()
 		cuEventDestroy(d.marker)
 		return cuStreamDestroy(d.fence)
 	})

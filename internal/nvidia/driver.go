@@ -1,5 +1,5 @@
-// Package nvidia is the driver for NVIDIA's GPUs. It uses no cgo: libcuda, NVRTC, cuBLAS and NVTX are
-// each found and opened on first use.
+// Package nvidia is the driver for NVIDIA's GPUs. It uses no cgo: libcuda, NVRTC, cuBLAS, cuSOLVER,
+// cuFFT and NVTX are each found and opened on first use.
 package nvidia
 
 import (
@@ -118,10 +118,9 @@ func (cudaDriver) Components() []driver.Component {
 	} else {
 		rtc.Path, rtc.Version = compiler.path, compiler.version()
 	}
-	blas := driver.Component{Name: "cuBLAS"}
-	if blas.Path, blas.Err = loadBLAS(); blas.Err == nil {
-		blas.Version = blasVersion()
-	}
+	blas := component("cuBLAS", loadBLAS, cublasGetProperty)
+	solver := component("cuSOLVER", loadSolver, cusolverGetProperty)
+	fft := component("cuFFT", loadFFT, cufftGetProperty)
 	nvcc := driver.Component{Name: "nvcc"}
 	if nvcc.Path, nvcc.Err = findNVCC(); nvcc.Err == nil {
 		nvcc.Version, nvcc.Err = nvccVersion(nvcc.Path)
@@ -129,5 +128,5 @@ func (cudaDriver) Components() []driver.Component {
 	nvtx := driver.Component{Name: "NVTX"}
 	nvtx.Path, nvtx.Err = loadNVTX()
 	kit, err := findToolkit(rtc.Path)
-	return []driver.Component{cuda, rtc, blas, nvcc, nvtx, {Name: "CUDA toolkit", Path: kit.root, Err: err}}
+	return []driver.Component{cuda, rtc, blas, solver, fft, nvcc, nvtx, {Name: "CUDA toolkit", Path: kit.root, Err: err}}
 }

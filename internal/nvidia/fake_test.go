@@ -14,7 +14,7 @@ import (
 	"github.com/gonda/gonda/internal/driver"
 )
 
-// A fake stands in for libcuda and cuBLAS behind the real bindings, for what a GPU cannot be made to show.
+// A fake stands in for libcuda and the math libraries behind the real bindings, for what a GPU cannot be made to show.
 // A function with no handler succeeds and does nothing.
 type fake struct {
 	handlers map[string]func(args []uintptr) result
@@ -27,7 +27,7 @@ var currentFake *fake
 
 var fakeAddresses = sync.OnceValue(func() map[string]uintptr {
 	addresses := map[string]uintptr{}
-	for _, s := range slices.Concat(cudaSymbols[:], cublasSymbols[:]) {
+	for _, s := range slices.Concat(cudaSymbols[:], cublasSymbols[:], cusolverSymbols[:], cufftSymbols[:]) {
 		addresses[s.name] = purego.NewCallback(func(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, t, u, v, w, x uintptr) result {
 			currentFake.calls = append(currentFake.calls, s.name)
 			if handler := currentFake.handlers[s.name]; handler != nil {
@@ -40,9 +40,13 @@ var fakeAddresses = sync.OnceValue(func() map[string]uintptr {
 })
 
 func newFake(t *testing.T) *fake {
-	cuda, cublas := cudaSymbols, cublasSymbols
-	t.Cleanup(func() { cudaSymbols, cublasSymbols = cuda, cublas })
-	for _, symbols := range [][]symbol{cudaSymbols[:], cublasSymbols[:]} {
+	solver, fft := loadSolver, loadFFT
+	t.Cleanup(func() { loadSolver, loadFFT = solver, fft })
+	loadSolver = func() (string, error) { return "", nil }
+	loadFFT = loadSolver
+	for _, symbols := range [][]symbol{cudaSymbols[:], cublasSymbols[:], cusolverSymbols[:], cufftSymbols[:]} {
+		genuine := slices.Clone(symbols)
+		t.Cleanup(func() { copy(symbols, genuine) })
 		for i := range symbols {
 			symbols[i].address = fakeAddresses()[symbols[i].name]
 		}

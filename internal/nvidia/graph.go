@@ -14,10 +14,26 @@ import (
 type graph struct {
 	device *device
 	handle uintptr
-	// workspace is what the graph's cuBLAS calls use, if it has any.
-	workspace *workspace
+	needs  needs
 	// CUDA's graph objects are not safe for concurrent use.
 	mutex sync.Mutex
+}
+
+// needs are what a graph's library calls use, if it has any.
+type needs struct {
+	workspace *workspace
+	plans     []*fftPlan
+}
+
+func (n needs) retain(d *device) needs {
+	n.workspace.retain()
+	d.plans.count(+1, n.plans...)
+	return n
+}
+
+func (n needs) release(d *device) error {
+	d.plans.count(-1, n.plans...)
+	return n.workspace.release()
 }
 
 // BeginCapture uses the relaxed mode, the only one that ties neither end of a capture to a thread.
@@ -50,9 +66,9 @@ func (s *stream) EndCapture() (driver.Graph, error) {
 	if s.capturing.Swap(false) {
 		d.captures.Add(-1)
 	}
-	g.workspace = s.takeCaptureWorkspace()
+	g.needs, s.capturePlans = needs{s.takeCaptureWorkspace(), s.capturePlans}, nil
 	if err != nil {
-		_ = g.workspace.release() // err is the cause
+		_ = g.needs.release(d) // err is the cause
 		return nil, err
 	}
 	return g, nil
@@ -85,7 +101,7 @@ func (g *graph) Instantiate(options driver.GraphOptions) (driver.GraphExec, erro
 	if err != nil {
 		return nil, err
 	}
-	e.workspace = g.workspace.retain()
+	e.needs = g.needs.retain(g.device)
 	return e, nil
 }
 
@@ -107,7 +123,7 @@ func (g *graph) DOT() (string, error) {
 
 func (g *graph) Close() error {
 	err := g.device.call("closing a graph", func() result { return cuGraphDestroy(g.handle) })
-	return cmp.Or(err, g.workspace.release())
+	return cmp.Or(err, g.needs.release(g.device))
 }
 
 type graphExec graph
@@ -150,13 +166,13 @@ func (e *graphExec) Update(from driver.Graph) error {
 	if err != nil {
 		return err
 	}
-	replaced := e.workspace
-	e.workspace = g.workspace.retain()
-	return replaced.release()
+	replaced := e.needs
+	e.needs = g.needs.retain(g.device)
+	return replaced.release(d)
 }
 
 // Close does not wait: CUDA keeps a graph that is in flight until it ends.
 func (e *graphExec) Close() error {
 	err := e.device.call("closing a graph", func() result { return cuGraphExecDestroy(e.handle) })
-	return cmp.Or(err, e.workspace.release())
+	return cmp.Or(err, e.needs.release(e.device))
 }

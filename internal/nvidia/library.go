@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/gonda/gonda/internal/driver"
 )
 
 const (
@@ -64,7 +66,7 @@ func (l library) open(folder, file string) (string, error) {
 		return "", err
 	}
 	for i, s := range l.symbols {
-		if l.symbols[i].address, err = findSymbol(handle, s.name); err != nil {
+		if l.symbols[i].address, err = findSymbol(handle, s.name); err != nil && !s.optional {
 			return "", fmt.Errorf("%s is too old: it lacks %s", file, s.name)
 		}
 	}
@@ -76,8 +78,11 @@ func (l library) open(folder, file string) (string, error) {
 }
 
 func (l library) openCompanions(folder string) {
-	for _, path := range below([]string{folder}, l.companions...) {
-		_, _ = openLibrary(path) // if it matters, the library itself fails and says why
+	for _, companion := range l.companions {
+		beside, pattern := filepath.Split(companion)
+		for _, path := range below([]string{filepath.Join(folder, beside)}, pattern) {
+			_, _ = openLibrary(path) // if it matters, the library itself fails and says why
+		}
 	}
 }
 
@@ -112,18 +117,46 @@ func driverVersion() int {
 	return int(version)
 }
 
-// toolkitLibrary describes a library whose file names hold CUDA's major version, leaving out versions
-// that the driver cannot run. pip and conda are its package names.
-func toolkitLibrary(driverVersion int, file, companion string, symbols []symbol, pip, conda string) library {
-	majors := []int{13, 12}
+// runnable returns the major versions of CUDA that a driver runs, and how to install a library for it.
+// pip and conda are the library's package names.
+func runnable(driverVersion int, pip, conda string) (majors []int, cure string) {
+	majors = []int{13, 12}
 	if driverVersion/1000 == 12 {
 		majors, pip, conda = []int{12}, pip+"-cu12", conda+" cuda-version=12"
 	}
-	l := library{symbols: symbols}
+	return majors, fmt.Sprintf("run `pip install %s` or `conda install -c conda-forge %s`, or %s", pip, conda, installToolkit)
+}
+
+// toolkitLibrary describes a library whose file names hold CUDA's major version.
+func toolkitLibrary(driverVersion int, file, companion string, symbols []symbol, pip, conda string) library {
+	majors, cure := runnable(driverVersion, pip, conda)
+	l := library{symbols: symbols, cure: cure}
 	for _, major := range majors {
 		l.files = append(l.files, fmt.Sprintf(file, major))
 		l.companions = append(l.companions, fmt.Sprintf(companion, major))
 	}
-	l.cure = fmt.Sprintf("run `pip install %s` or `conda install -c conda-forge %s`, or %s", pip, conda, installToolkit)
 	return l
+}
+
+// mathLibrary describes cuSOLVER or cuFFT, whose major versions are one behind CUDA's.
+func mathLibrary(driverVersion int, name, file string, companions []string, symbols []symbol) library {
+	majors, cure := runnable(driverVersion, "nvidia-"+name, "lib"+name)
+	l := library{companions: companions, symbols: symbols, cure: cure}
+	for _, major := range majors {
+		l.files = append(l.files, fmt.Sprintf(file, major-1))
+	}
+	return l
+}
+
+// component describes a math library, which tells its version through getProperty.
+func component[S any](name string, load func() (string, error), getProperty func(int32, *int32) S) driver.Component {
+	c := driver.Component{Name: name}
+	if c.Path, c.Err = load(); c.Err == nil {
+		var major, minor, patch int32
+		getProperty(blasMajorVersion, &major)
+		getProperty(blasMinorVersion, &minor)
+		getProperty(blasPatchLevel, &patch)
+		c.Version = fmt.Sprintf("%d.%d.%d", major, minor, patch)
+	}
+	return c
 }

@@ -16,12 +16,17 @@ const (
 	cublasFile      = "libcublas.so.%d"
 	cublasCompanion = "libcublasLt.so.%d"
 	nvccFile        = "nvcc"
+	cusolverFile    = "libcusolver.so.%d"
+	cufftFile       = "libcufft.so.%d"
 )
 
 var (
-	nvtxFiles      = []string{"libnvtx3interop.so.1", "libnvToolsExt.so.1"}
-	libraryFolders = []string{"lib64", "lib", "targets/*/lib"}
-	systemToolkits = []string{"/usr/local/cuda", "/usr/local/cuda-*", "/opt/cuda"}
+	// CUDA 12's wheels keep each library in a folder of its own.
+	cufftCompanions    = []string{"libnvJitLink.so.1?", "../../nvjitlink/lib/libnvJitLink.so.12"}
+	cusolverCompanions = append(cufftCompanions, "libcusparse.so.12", "../../cusparse/lib/libcusparse.so.12")
+	nvtxFiles          = []string{"libnvtx3interop.so.1", "libnvToolsExt.so.1"}
+	libraryFolders     = []string{"lib64", "lib", "targets/*/lib"}
+	systemToolkits     = []string{"/usr/local/cuda", "/usr/local/cuda-*", "/opt/cuda"}
 	// Containers, WSL and NixOS keep the driver in these.
 	driverFolders = []string{"/usr/local/nvidia/lib64", "/usr/lib/wsl/lib", "/run/opengl-driver/lib"}
 )

@@ -15,13 +15,18 @@ const (
 	cublasFile      = "cublas64_%d.dll"
 	cublasCompanion = "cublasLt64_%d.dll"
 	nvccFile        = "nvcc.exe"
+	cusolverFile    = "cusolver64_%d.dll"
+	cufftFile       = "cufft64_%d.dll"
 )
 
 var (
-	nvtxFiles      = []string{"nvToolsExt64_1.dll"}
-	libraryFolders = []string{"bin", "bin/x64", "bin/x86_64", "Library/bin"}
-	systemToolkits = []string{"C:/Program Files/NVIDIA GPU Computing Toolkit/CUDA/v*"}
-	driverFolders  []string
+	// CUDA 12's wheels keep each library in a folder of its own.
+	cufftCompanions    = []string{"nvJitLink_1?0_0.dll", "../../nvjitlink/bin/nvJitLink_120_0.dll"}
+	cusolverCompanions = append(cufftCompanions, "cusparse64_12.dll", "../../cusparse/bin/cusparse64_12.dll")
+	nvtxFiles          = []string{"nvToolsExt64_1.dll"}
+	libraryFolders     = []string{"bin", "bin/x64", "bin/x86_64", "Library/bin"}
+	systemToolkits     = []string{"C:/Program Files/NVIDIA GPU Computing Toolkit/CUDA/v*"}
+	driverFolders      []string
 )
 
 // openLibrary loads a file, by its path or by a name for the system's loader to find.

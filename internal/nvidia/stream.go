@@ -20,6 +20,9 @@ type stream struct {
 	capturing atomic.Bool
 	launcher  launcher
 
+	// capturePlans are the cuFFT plans that the capture under way has used.
+	capturePlans []*fftPlan
+
 	blasMutex sync.Mutex // guards what follows
 	blas      *blasHandle
 	// captureWorkspace is cuBLAS's workspace for the capture under way.

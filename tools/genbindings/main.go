@@ -35,9 +35,10 @@ func main() {
 type param struct{ name, goType string }
 
 type function struct {
-	symbol string
-	params []param
-	result string
+	symbol   string
+	params   []param
+	result   string
+	optional bool
 }
 
 func parse(signature, status string) (function, error) {
@@ -47,7 +48,8 @@ func parse(signature, status string) (function, error) {
 	if err != nil || !ok {
 		return function{}, fmt.Errorf("%q is not a Go signature", signature)
 	}
-	f := function{symbol: symbol, result: status}
+	f := function{result: status}
+	f.symbol, f.optional = strings.CutPrefix(symbol, "?")
 	for _, field := range funcType.Params.List {
 		for _, name := range field.Names {
 			f.params = append(f.params, param{name.Name, types.ExprString(field.Type)})
@@ -59,9 +61,19 @@ func parse(signature, status string) (function, error) {
 	return f, nil
 }
 
-// goName spells cuMemAlloc_v2 as cuMemAlloc, and cublasGemmEx_64 as cublasGemmEx64.
+// goName spells cuMemAlloc_v2 as cuMemAlloc, cublasGemmEx_64 as cublasGemmEx64, and cublas<t>trsm as cublasTtrsm.
 func (f function) goName() string {
-	return strings.ReplaceAll(strings.TrimSuffix(f.symbol, "_v2"), "_", "")
+	return strings.NewReplacer("_v2", "", "_", "", "<t>", "T").Replace(f.symbol)
+}
+
+// exported lists the function's symbols: one, or one for each precision.
+func (f function) exported() []string {
+	prefix, routine, typed := strings.Cut(f.symbol, "<t>")
+	if !typed {
+		return []string{f.symbol}
+	}
+	onComplex := strings.NewReplacer("orgqr", "ungqr", "syev", "heev").Replace(routine)
+	return []string{prefix + "S" + routine, prefix + "D" + routine, prefix + "C" + onComplex, prefix + "Z" + onComplex}
 }
 
 func (f function) reflected() bool {
@@ -76,7 +88,7 @@ func generate(libraries []library) (*jen.File, error) {
 	for _, lib := range libraries {
 		var symbols []jen.Code
 		var wrappers []jen.Code
-		for i, signature := range lib.functions {
+		for _, signature := range lib.functions {
 			f, err := parse(signature, lib.status)
 			if err != nil {
 				return nil, err
@@ -84,8 +96,14 @@ func generate(libraries []library) (*jen.File, error) {
 			if !f.reflected() {
 				arities[len(f.params)] = true
 			}
-			symbols = append(symbols, jen.Values(jen.Id("name").Op(":").Lit(f.symbol)))
-			wrappers = append(wrappers, f.wrapper(jen.Id(lib.name+"Symbols").Index(jen.Lit(i)).Dot("address")))
+			wrappers = append(wrappers, f.declarations(lib.name+"Symbols", len(symbols))...)
+			for _, name := range f.exported() {
+				fields := []jen.Code{jen.Id("name").Op(":").Lit(name)}
+				if f.optional {
+					fields = append(fields, jen.Id("optional").Op(":").True())
+				}
+				symbols = append(symbols, jen.Values(fields...))
+			}
 		}
 		lines := jen.Options{Open: "{", Close: "}", Separator: ",", Multi: true}
 		file.Var().Id(lib.name+"Symbols").Op("=").Index(jen.Op("...")).Id("symbol").Custom(lines, symbols...)
@@ -101,8 +119,22 @@ func generate(libraries []library) (*jen.File, error) {
 	return file, nil
 }
 
-func (f function) wrapper(address jen.Code) jen.Code {
-	var params, names []jen.Code
+// declarations wraps the function whose first symbol is table[first].
+func (f function) declarations(table string, first int) []jen.Code {
+	if len(f.exported()) > 1 {
+		return []jen.Code{f.wrapper(jen.Id(table).Index(jen.Lit(first).Op("+").Id("t")).Dot("address"), jen.Id("t").Id("precision"))}
+	}
+	address := jen.Id(table).Index(jen.Lit(first)).Dot("address")
+	declarations := []jen.Code{f.wrapper(address)}
+	if f.optional && !strings.HasSuffix(f.symbol, "_bufferSize") {
+		declarations = append(declarations, jen.Func().Id(f.goName()+"Exists").Params().Bool().Block(jen.Return(jen.Add(address).Op("!=").Lit(0))))
+	}
+	return declarations
+}
+
+// wrapper declares the Go function. It takes params before the C function's own.
+func (f function) wrapper(address jen.Code, params ...jen.Code) jen.Code {
+	var names []jen.Code
 	words := []jen.Code{address}
 	for _, p := range f.params {
 		params = append(params, jen.Id(p.name).Id(p.goType))

@@ -22,6 +22,15 @@ func TestWrappersKeepPointersAndFloatsSafe(t *testing.T) {
 	assert.Contains(t, code, "purego.RegisterFunc(&bound, libSymbols[1].address)")
 }
 
+func TestFamiliesAndOptionalFunctions(t *testing.T) {
+	file, err := generate([]library{{name: "lib", status: "status", functions: []string{"x<t>orgqr(n int32)", "?recent()"}}})
+	require.NoError(t, err)
+	code := file.GoString()
+	assert.Regexp(t, `(?s)"xSorgqr".*"xDorgqr".*"xCungqr".*"xZungqr".*"recent", optional: true`, code)
+	assert.Contains(t, code, "func xTorgqr(t precision, n int32) status {\n\treturn status(call1(libSymbols[0+t].address, uintptr(n)))")
+	assert.Contains(t, code, "func recentExists() bool {\n\treturn libSymbols[4].address != 0")
+}
+
 func TestABadSignatureIsNamed(t *testing.T) {
 	_, err := generate([]library{{name: "lib", functions: []string{"broken(a int"}}})
 	assert.ErrorContains(t, err, "broken(a int")

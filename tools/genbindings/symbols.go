@@ -7,8 +7,27 @@ type library struct {
 	status string
 	// functions are Go signatures under the exact exported names: a name without its _v2 would bind
 	// an older ABI without complaint. An int is a size_t or an int64_t, and a uintptr an opaque handle.
+	// A <t> in a name stands for the four precisions, as in NVIDIA's manuals. A leading ? marks a
+	// function that older releases lack.
 	functions []string
 }
+
+// A cuSOLVER routine and the function that sizes its workspace begin with the same parameters.
+const (
+	matrixA     = "typeA int32, a devicePtr, leadingA int"
+	values      = "typeValues int32, values devicePtr"
+	matricesUV  = "typeU int32, u devicePtr, leadingU int, typeV int32, v devicePtr, leadingV int"
+	workSizes   = "onDevice, onHost *int"
+	workAndInfo = "work devicePtr, onDevice int, hostWork *byte, onHost int, info devicePtr"
+
+	geqrf  = "handle, params uintptr, m, n int, " + matrixA + ", " + values + ", compute int32, "
+	orgqr  = "handle uintptr, m, n, k int32, a devicePtr, leading int32, scales devicePtr, "
+	syevd  = "handle, params uintptr, job, fill int32, n int, " + matrixA + ", " + values + ", compute int32, "
+	syevj  = "handle uintptr, job, fill, n int32, a devicePtr, leading int32, values devicePtr, "
+	gesvd  = "handle, params uintptr, jobU, jobV byte, m, n int, " + matrixA + ", " + values + ", " + matricesUV + ", compute int32, "
+	gesvdj = "handle uintptr, job, m, n int32, a devicePtr, leadingA int32, values, u devicePtr, leadingU int32, v devicePtr, leadingV int32, "
+	geev   = "handle, params uintptr, jobU, jobV int32, n int, " + matrixA + ", " + values + ", " + matricesUV + ", compute int32, "
+)
 
 var libraries = []library{
 	{name: "cuda", status: "result", functions: []string{
@@ -118,6 +137,60 @@ var libraries = []library{
 		`cublasGemmStridedBatchedEx_64(handle uintptr, opA, opB int32, m, n, k int, alpha unsafe.Pointer,
 			a devicePtr, typeA int32, leadingA, strideA int, b devicePtr, typeB int32, leadingB, strideB int,
 			beta unsafe.Pointer, c devicePtr, typeC int32, leadingC, strideC, batch int, compute, algorithm int32)`,
+		"cublas<t>getrfBatched(handle uintptr, n int32, a devicePtr, leading int32, pivots, info devicePtr, batch int32)",
+		`cublas<t>getrsBatched(handle uintptr, op, n, k int32, a devicePtr, leadingA int32, pivots, b devicePtr, leadingB int32,
+			info *int32, batch int32)`,
+		`cublas<t>trsm_v2(handle uintptr, side, fill, op, diagonal, m, n int32, alpha unsafe.Pointer,
+			a devicePtr, leadingA int32, b devicePtr, leadingB int32)`,
+		`cublas<t>trsmBatched(handle uintptr, side, fill, op, diagonal, m, n int32, alpha unsafe.Pointer,
+			a devicePtr, leadingA int32, b devicePtr, leadingB, batch int32)`,
+	}},
+	{name: "cusolver", status: "solverStatus", functions: []string{
+		"cusolverGetProperty(property int32, value *int32)",
+		"cusolverDnCreate(handle *uintptr)",
+		"cusolverDnDestroy(handle uintptr)",
+		"cusolverDnSetStream(handle, stream uintptr)",
+		"cusolverDnCreateParams(params *uintptr)",
+		"cusolverDnDestroyParams(params uintptr)",
+		"cusolverDnCreateSyevjInfo(params *uintptr)",
+		"cusolverDnDestroySyevjInfo(params uintptr)",
+		"cusolverDnCreateGesvdjInfo(params *uintptr)",
+		"cusolverDnDestroyGesvdjInfo(params uintptr)",
+
+		"cusolverDnXgetrf_bufferSize(handle, params uintptr, m, n int, " + matrixA + ", compute int32, " + workSizes + ")",
+		"cusolverDnXgetrf(handle, params uintptr, m, n int, " + matrixA + ", pivots devicePtr, compute int32, " + workAndInfo + ")",
+		"cusolverDnXgetrs(handle, params uintptr, op int32, n, k int, " + matrixA +
+			", pivots devicePtr, typeB int32, b devicePtr, leadingB int, info devicePtr)",
+		"cusolverDnXpotrf_bufferSize(handle, params uintptr, fill int32, n int, " + matrixA + ", compute int32, " + workSizes + ")",
+		"cusolverDnXpotrf(handle, params uintptr, fill int32, n int, " + matrixA + ", compute int32, " + workAndInfo + ")",
+		"cusolverDn<t>potrfBatched(handle uintptr, fill, n int32, a devicePtr, leading int32, info devicePtr, batch int32)",
+		"cusolverDnXgeqrf_bufferSize(" + geqrf + workSizes + ")",
+		"cusolverDnXgeqrf(" + geqrf + workAndInfo + ")",
+		"cusolverDn<t>orgqr_bufferSize(" + orgqr + "elements *int32)",
+		"cusolverDn<t>orgqr(" + orgqr + "work devicePtr, elements int32, info devicePtr)",
+		"cusolverDnXsyevd_bufferSize(" + syevd + workSizes + ")",
+		"cusolverDnXsyevd(" + syevd + workAndInfo + ")",
+		"?cusolverDnXsyevBatched_bufferSize(" + syevd + workSizes + ", batch int)",
+		"?cusolverDnXsyevBatched(" + syevd + workAndInfo + ", batch int)",
+		"cusolverDn<t>syevjBatched_bufferSize(" + syevj + "elements *int32, params uintptr, batch int32)",
+		"cusolverDn<t>syevjBatched(" + syevj + "work devicePtr, elements int32, info devicePtr, params uintptr, batch int32)",
+		"cusolverDnXgesvd_bufferSize(" + gesvd + workSizes + ")",
+		"cusolverDnXgesvd(" + gesvd + workAndInfo + ")",
+		"cusolverDn<t>gesvdjBatched_bufferSize(" + gesvdj + "elements *int32, params uintptr, batch int32)",
+		"cusolverDn<t>gesvdjBatched(" + gesvdj + "work devicePtr, elements int32, info devicePtr, params uintptr, batch int32)",
+		"?cusolverDnXgeev_bufferSize(" + geev + workSizes + ")",
+		"?cusolverDnXgeev(" + geev + workAndInfo + ")",
+	}},
+	{name: "cufft", status: "fftResult", functions: []string{
+		"cufftGetProperty(property int32, value *int32)",
+		"cufftCreate(plan *int32)",
+		"cufftDestroy(plan int32)",
+		"cufftSetAutoAllocation(plan, on int32)",
+		"cufftSetStream(plan int32, stream uintptr)",
+		"cufftSetWorkArea(plan int32, work devicePtr)",
+		`cufftXtMakePlanMany(plan, rank int32, lengths, extentsIn *int, strideIn, distanceIn int, typeIn int32,
+			extentsOut *int, strideOut, distanceOut int, typeOut int32, batch int, workSize *int, compute int32)`,
+		"cufftXtExec(plan int32, in, out devicePtr, direction int32)",
 	}},
 	{name: "nvtx", functions: []string{
 		"nvtxRangeStartA(name *byte) uint64",

@@ -1,0 +1,115 @@
+//go:build linux
+
+package nvidia
+
+import (
+	"errors"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gonda/gonda/internal/driver"
+	"github.com/gonda/gonda/internal/dtype"
+	"github.com/gonda/gonda/internal/errs"
+)
+
+func TestMathLibrariesAreOneVersionBehindCUDA(t *testing.T) {
+	assert.Equal(t, []string{"x.12", "x.11"}, mathLibrary(13000, "cufft", "x.%d", nil, nil).files)
+	_, err := mathLibrary(12080, "cufft", "x.%d", nil, nil).load([]string{t.TempDir()})
+	assert.ErrorContains(t, err, "x.11 not found")
+	assert.ErrorContains(t, err, "pip install nvidia-cufft-cu12")
+}
+
+func TestEachRoutineReachesItsFunction(t *testing.T) {
+	f := newFake(t)
+	for want, call := range map[string]driver.LAPACKCall{
+		"cusolverDnXgetrf":         {Routine: driver.Getrf},
+		"cublasZgetrfBatched":      {Routine: driver.Getrf, Batch: 1},
+		"cusolverDnXgetrs":         {Routine: driver.Getrs},
+		"cublasZgetrsBatched":      {Routine: driver.Getrs, Batch: 1},
+		"cublasZtrsm_v2":           {Routine: driver.Trsm},
+		"cublasZtrsmBatched":       {Routine: driver.Trsm, Batch: 1},
+		"cusolverDnXpotrf":         {Routine: driver.Potrf},
+		"cusolverDnZpotrfBatched":  {Routine: driver.Potrf, Batch: 1},
+		"cusolverDnXgeqrf":         {Routine: driver.Geqrf},
+		"cusolverDnZungqr":         {Routine: driver.Orgqr},
+		"cusolverDnXsyevd":         {Routine: driver.Syev},
+		"cusolverDnZheevjBatched":  {Routine: driver.Syev, Batch: 1, N: 32},
+		"cusolverDnXsyevBatched":   {Routine: driver.Syev, Batch: 1, N: 33},
+		"cusolverDnXgesvd":         {Routine: driver.Gesvd},
+		"cusolverDnZgesvdjBatched": {Routine: driver.Gesvd, Batch: 1},
+		"cusolverDnXgeev":          {Routine: driver.Geev},
+	} {
+		call.DType = dtype.Complex128
+		_, err := f.stream.LAPACK(&call, driver.Workspace{Ptr: 256, Size: 1})
+		require.NoError(t, err)
+		assert.Equal(t, want, f.calls[len(f.calls)-1])
+	}
+
+	for i, s := range cusolverSymbols {
+		if s.optional {
+			cusolverSymbols[i].address = 0
+		}
+	}
+	_, err := f.stream.LAPACK(&driver.LAPACKCall{Routine: driver.Geev, DType: dtype.Float32}, driver.Workspace{})
+	assert.ErrorIs(t, err, errors.ErrUnsupported)
+	_, err = f.stream.LAPACK(&driver.LAPACKCall{Routine: driver.Syev, DType: dtype.Float32, Batch: 2, N: 33}, driver.Workspace{Size: 1})
+	require.NoError(t, err)
+	assert.Equal(t, "cusolverDnSsyevjBatched", f.calls[len(f.calls)-1])
+}
+
+func TestARoutineWaitsForItsWorkspace(t *testing.T) {
+	f := newFake(t)
+	f.watch("cusolverDnDorgqr_bufferSize", func(a []uintptr) { *at[int32](a[7]) = 100 })
+	call := &driver.LAPACKCall{Routine: driver.Orgqr, DType: dtype.Float64}
+	for _, size := range []int{799, 800} {
+		needed, err := f.stream.LAPACK(call, driver.Workspace{Size: size})
+		require.NoError(t, err)
+		assert.Equal(t, 800, needed)
+		assert.Equal(t, size == 800, slices.Contains(f.calls, "cusolverDnDorgqr"))
+	}
+	f.handlers["cusolverDnDorgqr"] = func([]uintptr) result { return result(solverAllocFailed) }
+	_, err := f.stream.LAPACK(call, driver.Workspace{Size: 800})
+	assert.ErrorIs(t, err, errs.OutOfMemory)
+}
+
+func TestPlansAreBoundedButOutliveTheirGraphs(t *testing.T) {
+	f := newFake(t)
+	var made int32
+	live := map[int32]bool{}
+	f.watch("cufftCreate", func(a []uintptr) {
+		made++
+		*at[int32](a[0]), live[made] = made, true
+	})
+	f.watch("cufftDestroy", func(a []uintptr) { delete(live, int32(a[0])) })
+	transform := func(s *stream, from, to int) {
+		for n := from; n < to; n++ {
+			plan := driver.FFT{From: dtype.Complex64, To: dtype.Complex64, Lengths: [3]int{n}, Rank: 1, Batch: 1}
+			_, err := s.FFT(plan, false, 256, 512, driver.Workspace{})
+			require.NoError(t, err)
+		}
+	}
+	other := f.newStream(t)
+	require.NoError(t, f.stream.BeginCapture())
+	transform(f.stream, 2, 3)
+	transform(other, 2, 3)
+	assert.EqualValues(t, 1, made, "streams share a plan")
+	transform(other, 100, 100+2*cachedPlans)
+	assert.NotContains(t, f.calls, "cuCtxSynchronize", "it would ruin the capture")
+	g, err := f.stream.EndCapture()
+	require.NoError(t, err)
+	exec, err := g.Instantiate(driver.GraphOptions{})
+	require.NoError(t, err)
+	require.NoError(t, g.Close())
+
+	transform(other, 200, 201)
+	assert.Len(t, live, cachedPlans+1)
+	assert.True(t, live[1])
+	require.NoError(t, exec.Close())
+	transform(other, 201, 202)
+	assert.Len(t, live, cachedPlans)
+	require.NoError(t, f.device.Close())
+	assert.Empty(t, live)
+}
