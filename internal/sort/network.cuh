@@ -93,23 +93,24 @@ __device__ __forceinline__ void trip(Item* tile, unsigned groups, int shift, boo
   __syncthreads();
 }
 
+// Runs the stages of a group's bits from top down to 0.
+__device__ __forceinline__ void merge(Item (&items)[GROUP], int top, bool mirrored) {
+  UNROLL for (int bit = top; bit >= 0; bit--) stage(items, bit, mirrored && bit == top);
+}
+
 // Sorts each run of 2^row_bits slots.
 __device__ __forceinline__ void sort_tile(Item* tile, unsigned groups, int row_bits) {
   trip(tile, groups, 0, false, [&](Item (&items)[GROUP]) {
-    UNROLL for (int top = 0; top < GROUP_BITS; top++) {
-      if (top >= row_bits) break;
-      UNROLL for (int bit = top; bit >= 0; bit--) stage(items, bit, bit == top);
-    }
+    UNROLL for (int top = 0; top < GROUP_BITS && top < row_bits; top++) merge(items, top, true);
   });
+  const auto merge_trip = [&](int shift, int top, bool mirrored) {
+    trip(tile, groups, shift, mirrored, [=](Item (&items)[GROUP]) { merge(items, top, mirrored); });
+  };
   for (int shift = 1; shift + GROUP_BITS <= row_bits; shift++) {
-    trip(tile, groups, shift, true, [](Item (&items)[GROUP]) {
-      UNROLL for (int bit = GROUP_BITS - 1; bit >= 0; bit--) stage(items, bit, bit == GROUP_BITS - 1);
-    });
-    for (int left = shift; left > 0; left -= GROUP_BITS) {
-      trip(tile, groups, left - lesser(left, GROUP_BITS), false, [&](Item (&items)[GROUP]) {
-        UNROLL for (int bit = GROUP_BITS - 1; bit >= 0; bit--) if (bit < left) stage(items, bit, false);
-      });
-    }
+    merge_trip(shift, GROUP_BITS - 1, true);
+    int left = shift;
+    for (; left >= GROUP_BITS; left -= GROUP_BITS) merge_trip(left - GROUP_BITS, GROUP_BITS - 1, false);
+    UNROLL for (int bits = 1; bits < GROUP_BITS; bits++) if (bits == left) merge_trip(0, bits - 1, false);
   }
 }
 
