@@ -64,7 +64,7 @@ func checkOperand(name byte, v *cuda.View) error {
 		problem = "is not laid out in separate, contiguous rows or columns; copy it first"
 	case layout.Size(v.Shape) == 0:
 		return nil
-	case !inBounds(v):
+	case outside(v):
 		class, problem = errs.Index, "reaches outside its memory"
 	case int(m.Ptr())%v.DType.Size() != 0:
 		problem = "is not aligned to its dtype"
@@ -74,16 +74,10 @@ func checkOperand(name byte, v *cuda.View) error {
 	return errs.New(class, "matmul: %c, of shape %s and strides %s, %s", name, layout.Format(v.Shape), layout.Format(v.Strides), problem)
 }
 
-func inBounds(v *cuda.View) bool {
-	count := memory(v).Size() / v.DType.Size()
-	for i, stride := range v.Strides {
-		// No axis may reach far enough to overflow the span.
-		if steps := v.Shape[i] - 1; steps > 0 && (stride > count/steps || stride < -count/steps) {
-			return false
-		}
-	}
-	low, high := region(v).Span()
-	return 0 <= low && low <= high && high < count
+// outside is for a view that is sound but for its bounds.
+func outside(v *cuda.View) bool {
+	_, err := v.DeviceView()
+	return err != nil
 }
 
 // overlap compares addresses, since two Memories can wrap the same foreign block.

@@ -2,10 +2,12 @@ package blas
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/gonda/gonda/cuda"
 	"github.com/gonda/gonda/internal/driver"
+	"github.com/gonda/gonda/internal/errs"
 )
 
 // matrix is the layout of an operand's last two axes.
@@ -112,7 +114,12 @@ func multiply(queue driver.Stream, c, a, b *cuda.View, o Options) error {
 func run(queue driver.Stream, g *driver.Gemm, at steps, loops []axis) error {
 	if len(loops) > 0 {
 		for i := range loops[0].extent {
-			if err := run(queue, g, at.plus(loops[0].stride.times(i)), loops[1:]); err != nil {
+			err := run(queue, g, at.plus(loops[0].stride.times(i)), loops[1:])
+			if errors.Is(err, errs.OutOfMemory) && i > 0 && g.Beta != 0 {
+				// Under its own class, the product would be tried again and added twice.
+				return errors.New("after part of c was updated: " + err.Error())
+			}
+			if err != nil {
 				return err
 			}
 		}

@@ -45,7 +45,6 @@ type View struct {
 	ReadOnly       bool
 }
 
-
 // Pointer returns the place of a buffer's first element. The elements must lie side by side in C order.
 func Pointer(b Buffer) (MemoryPointer, error) {
 	v, err := contiguousViewOf(b)

@@ -87,7 +87,7 @@ func (s *Stream) Submit(reads, writes []Buffer, work func(handle uintptr) error)
 		}
 	}
 	return do(s, func(s *device.Stream) error {
-		return s.Submit(uses, func(drv driver.Stream) error { return work(drv.Handle()) })
+		return s.SubmitOnce(uses, func(drv driver.Stream) error { return work(drv.Handle()) })
 	})
 }
 

@@ -2,7 +2,6 @@ package device
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"encoding/gob"
 	"fmt"
@@ -64,7 +63,6 @@ func (d *Device) Kernel(source *driver.Source) (*Kernel, error) {
 			module.Close()
 			return nil, err
 		}
-		k.name = cmp.Or(source.Name, source.Entry)
 		c.loaded.Add(key, k)
 		return k, nil
 	})

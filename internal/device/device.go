@@ -94,6 +94,9 @@ func (d *Device) String() string {
 	return fmt.Sprintf("%s:%d (%s)", d.kind, d.ordinal, d.properties.Name)
 }
 
+// Objects counts what is open on the device: blocks, staging chunks, streams, events, modules, graphs and textures.
+func (d *Device) Objects() int { return d.users.holders() }
+
 // Stream returns the device's own stream, which lasts as long as the device.
 func (d *Device) Stream() *Stream { return d.stream }
 

@@ -43,7 +43,7 @@ func (e *Event) Device() *Device { return e.handle.stream.device }
 
 // Use calls f with the driver's event, which stays open meanwhile.
 func (e *Event) Use(f func(driver.Event) error) error {
-	return e.handle.retained(func() error { return f(e.drv) })
+	return e.handle.retained(func() error { return e.Device().noteFault(f(e.drv)) })
 }
 
 // Record moves the event to the end of the stream's queued work.

@@ -11,7 +11,7 @@ import (
 // args, but does keep the slices of written Regions.
 func (s *Stream) Launch(k *Kernel, config *driver.LaunchConfig, args []byte, uses []Access) error {
 	s = s.Current()
-	return s.run(k.name, uses, k.module.handle, strict, func(drv driver.Stream) error {
+	launch := func(drv driver.Stream) error {
 		// The copies let the caller's arguments stay on its stack.
 		t := s.line
 		t.config, t.args = *config, append(t.args[:0], args...)
@@ -19,13 +19,21 @@ func (s *Stream) Launch(k *Kernel, config *driver.LaunchConfig, args []byte, use
 			return fmt.Errorf("launching kernel %s: %w", k.name, err)
 		}
 		return nil
-	})
+	}
+	// A kernel's first launch may take memory for its code and its threads' stacks.
+	return s.device.withRoom(func() error { return s.run(k.name, uses, k.module.handle, strict, launch) })
 }
 
 // Submit is Launch for a library call. work has the stream's turn, so it must not queue anything through s.
+// If it fails with errs.OutOfMemory it is called again once the pools have made room, so it must not
+// fail that way after it has queued something that cannot be repeated.
 func (s *Stream) Submit(uses []Access, work func(driver.Stream) error) error {
-	s = s.Current()
-	return s.run("(library call)", uses, nil, strict, work)
+	return s.device.withRoom(func() error { return s.SubmitOnce(uses, work) })
+}
+
+// SubmitOnce is Submit for work that must not be called again.
+func (s *Stream) SubmitOnce(uses []Access, work func(driver.Stream) error) error {
+	return s.Current().run("(library call)", uses, nil, strict, work)
 }
 
 // run queues work that is counted, profiled and blamed for faults under a name.

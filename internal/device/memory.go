@@ -2,7 +2,6 @@ package device
 
 import (
 	"cmp"
-	"errors"
 	"runtime"
 	"unsafe"
 	"weak"
@@ -89,11 +88,11 @@ func (m *Memory) dependent(b *block, destroy func()) *Memory {
 // newHandle returns the handle of the driver's object that create makes.
 func newHandle[T interface{ Close() error }](d *Device, what string, create func(driver.Device) (T, error)) (T, *Memory, error) {
 	var object T
-	err := d.create(func(drv driver.Device) (err error) {
-		if object, err = create(drv); errors.Is(err, errs.OutOfMemory) && d.trimPools(Global) {
+	err := d.create(func(drv driver.Device) error {
+		return d.withRoom(func() (err error) {
 			object, err = create(drv)
-		}
-		return err
+			return err
+		})
 	})
 	if err != nil {
 		return object, nil, err

@@ -41,7 +41,7 @@ type PoolStats struct {
 	CollectionTime             time.Duration
 }
 
-// NewPool makes a pool. One that does not cache passes each exact size on to the driver.
+// NewPool makes a pool. One that does not cache passes each size on to the driver, in whole words.
 func (d *Device) NewPool(space Space, caching bool) *Pool {
 	p := &Pool{device: d, space: space, caching: caching, blocks: map[*block]struct{}{}}
 	register(d, d.allPools, p)

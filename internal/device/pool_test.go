@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/gonda/gonda/internal/driver"
 	"github.com/gonda/gonda/internal/errs"
 )
 
@@ -188,4 +189,24 @@ func TestAllocAndFreeMakeOneGoAllocation(t *testing.T) {
 		m, _ := s.Alloc(4096)
 		m.Free()
 	}))
+}
+
+func TestALibraryGetsTheMemoryThatPoolsHold(t *testing.T) {
+	r := newRig(t)
+	r.room = 10 * mib
+	s := r.Stream()
+	workspace := func(driver.Stream) error {
+		p, err := r.drv.Alloc(6 * mib)
+		if err == nil {
+			err = r.drv.Free(p)
+		}
+		return err
+	}
+	m := filled(t, s, 6*mib, 1)
+	require.ErrorIs(t, s.Submit(nil, workspace), errs.OutOfMemory)
+	m.Free()
+	require.ErrorIs(t, s.SubmitOnce(nil, workspace), errs.OutOfMemory)
+	require.NoError(t, s.Submit(nil, workspace), "cached")
+	filled(t, s, 6*mib, 1)
+	require.NoError(t, s.Submit(nil, workspace), "forgotten")
 }

@@ -12,13 +12,18 @@ import (
 // are for when other goroutines have refilled the caches meanwhile.
 const collectingRound, reliefRounds = 2, 5
 
+// wordBytes divides the size of every block, since kernels load narrow elements as whole aligned words.
+const wordBytes = 4
+
+// roundUp returns the least positive multiple of unit that holds size.
+func roundUp(size, unit int) int { return (max(size, 1) + unit - 1) / unit * unit }
+
 // obtain finds a block where the stream has none on its own shelf, by ever dearer means.
 func (p *Pool) obtain(owner *timeline, size int) (*lease, error) {
 	p.mu.Lock()
-	closed, capacity, rounded, exact := p.closed, p.capacity(), classSize(classOf(size)), max(size, 1)
-	if p.caching {
-		exact = (exact + granule - 1) / granule * granule
-	} else {
+	closed, capacity, rounded, exact := p.closed, p.capacity(), classSize(classOf(size)), roundUp(size, granule)
+	if !p.caching {
+		exact = roundUp(size, wordBytes)
 		rounded = exact
 	}
 	p.mu.Unlock()
@@ -111,6 +116,25 @@ func (p *Pool) newBlock(size int) (*block, error) {
 		b.ptr = driver.Ptr(b.host)
 		return err
 	})
+}
+
+// withRoom calls f, which makes the driver or a library take memory for itself. While that runs out,
+// it gives back what the pools have cached, then what was forgotten, and calls f again.
+// The caller must not have a stream's turn, since giving a block back waits for the work on it.
+func (d *Device) withRoom(f func() error) error {
+	err := f()
+	if err == nil {
+		return nil
+	}
+	if errors.Is(err, errs.OutOfMemory) && d.trimPools(Global) {
+		err = f()
+	}
+	if errors.Is(err, errs.OutOfMemory) {
+		if d.pools[Global].collect(); d.trimPools(Global) {
+			err = f()
+		}
+	}
+	return err
 }
 
 // trimPools empties all caches of a space, and reports whether they held anything.

@@ -16,6 +16,8 @@ const (
 
 func (r *refs) closed() bool { return r.state.Load()&closedBit != 0 }
 
+func (r *refs) holders() int { return int(r.state.Load() / oneHolder) }
+
 // usable reports whether the thing is open, or was when a call still in progress began.
 func (r *refs) usable() bool { return r.state.Load()%oneHolder != closedBit }
 

@@ -135,9 +135,11 @@ func (s *Stream) Handle() (handle uintptr, err error) {
 
 // BLASHandle returns the library handle that is bound to the stream.
 func (s *Stream) BLASHandle() (handle uintptr, err error) {
-	err = s.queue(nil, nil, strict, func(drv driver.Stream) error {
-		handle, err = drv.BLASHandle()
-		return err
+	err = s.device.withRoom(func() error {
+		return s.queue(nil, nil, strict, func(drv driver.Stream) error {
+			handle, err = drv.BLASHandle()
+			return err
+		})
 	})
 	return handle, err
 }

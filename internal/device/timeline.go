@@ -48,7 +48,11 @@ func (d *Device) newTimeline(open func(driver.Device) (driver.Stream, error)) (*
 	t := &timeline{device: d}
 	t.advanced.L = &t.queue
 	return t, d.create(func(drv driver.Device) (err error) {
-		if t.drv, err = open(drv); err != nil {
+		err = d.withRoom(func() (err error) {
+			t.drv, err = open(drv)
+			return err
+		})
+		if err != nil {
 			return err
 		}
 		if t.marker, err = drv.NewEvent(driver.EventOptions{}); err != nil {
