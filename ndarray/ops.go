@@ -11,7 +11,7 @@ import (
 )
 
 // The elementwise methods that are more than a row of codegen's table. The rest are generated.
-//go:generate go run ../tools/genops ops_gen.go
+//go:generate go run ../tools/genops
 
 // AsType converts the elements to d. Integers wrap, floats are rounded toward zero for an integer
 // type, and complex numbers lose their imaginary part for a real type.

@@ -1,13 +1,9 @@
-// Command genops writes the elementwise methods of ndarray.Expr from codegen's table of operations.
-//
-// Usage:
-//
-//	genops FILE
+// Command genops runs in package ndarray's folder. It writes the elementwise methods of Expr from
+// codegen's table of operations, and then a method of *Array for each method of Expr.
 package main
 
 import (
 	"log"
-	"os"
 	"strings"
 
 	"github.com/dave/jennifer/jen"
@@ -22,10 +18,14 @@ const (
 
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) != 2 {
-		log.Fatal("usage: genops FILE")
+	if err := generate().Save("ops_gen.go"); err != nil {
+		log.Fatal(err)
 	}
-	if err := generate().Save(os.Args[1]); err != nil {
+	forwarders, err := forwarders()
+	if err == nil {
+		err = forwarders.Save(forwardersFile)
+	}
+	if err != nil {
 		log.Fatal(err)
 	}
 }
