@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gonda/gonda/cuda"
+	"github.com/gonda/gonda/internal/child"
 )
 
 func TestTheDeviceDescribesItself(t *testing.T) {
@@ -46,7 +47,7 @@ func TestTheDeviceDescribesItself(t *testing.T) {
 }
 
 func TestDefaultsAndRelease(t *testing.T) {
-	if !isolated(t, "GONDA_CPU_DEVICES=2") {
+	if !child.Isolated(t, "GONDA_CPU_DEVICES=2") {
 		return
 	}
 	d, s := start(t)
@@ -99,7 +100,7 @@ func TestTwoDevices(t *testing.T) {
 }
 
 func TestAFaultIsReportedEverywhere(t *testing.T) {
-	if !isolated(t) {
+	if !child.Isolated(t) {
 		return
 	}
 	d := must(cuda.DefaultDevice())(t)
@@ -130,11 +131,11 @@ func TestAFaultIsReportedEverywhere(t *testing.T) {
 }
 
 func TestDebugSyncNamesTheGuiltyKernel(t *testing.T) {
-	if !isolated(t, "GONDA_DEBUG_SYNC=1", "GONDA_NO_POOL=1") {
+	if !child.Isolated(t, "GONDA_DEBUG_SYNC=1", "GONDA_NO_POOL=1") {
 		return
 	}
 	d := must(cuda.DefaultDevice())(t)
-	must(d.Stream().Alloc(100))(t).Free()
+	must(d.Stream().Alloc(97))(t).Free()
 	assert.Equal(t, cuda.PoolStats{Peak: 100, Misses: 1}, d.MemoryPool().Stats())
 	require.NoError(t, kernel(t, "nothing").Launch(nil, one))
 	err := kernel(t, "guilty").Launch(nil, one, nil)
@@ -144,7 +145,7 @@ func TestDebugSyncNamesTheGuiltyKernel(t *testing.T) {
 
 // Every method is called with zero arguments on nil, zero, live and closed receivers.
 func TestNothingPanics(t *testing.T) {
-	if !isolated(t) {
+	if !child.Isolated(t) {
 		return
 	}
 	d, s := start(t)

@@ -1,14 +1,10 @@
 package cuda_test
 
 import (
-	"context"
 	_ "embed"
 	"flag"
-	"fmt"
 	"os"
-	"os/exec"
 	"runtime/debug"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -16,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gonda/gonda/cuda"
+	"github.com/gonda/gonda/internal/child"
 	"github.com/gonda/gonda/internal/device"
 	"github.com/gonda/gonda/internal/dtype"
 	"github.com/gonda/gonda/internal/host"
@@ -25,13 +22,11 @@ const (
 	mib = 1 << 20
 	// patience turns a hang into a failure.
 	patience = 40 * time.Second
-	// roleVariable tells a child process which part it plays in a test.
-	roleVariable = "GONDA_TEST_ROLE"
 )
 
 func TestMain(m *testing.M) {
 	flag.Parse()
-	if os.Getenv(roleVariable) != "" {
+	if child.Role() != "" {
 		m.Run()
 		return
 	}
@@ -150,34 +145,4 @@ var sharedProgram = sync.OnceValues(func() (*cuda.Program, error) {
 func kernel(t testing.TB, name string) *cuda.Kernel {
 	t.Helper()
 	return must(must(sharedProgram())(t).Kernel(name))(t)
-}
-
-// role is empty except in a child process.
-func role() string { return os.Getenv(roleVariable) }
-
-// runChild runs the same test in a new process, which gets the role and further environment settings.
-func runChild(t *testing.T, role string, env ...string) error {
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	defer cancel()
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	child := exec.CommandContext(ctx, self, "-test.v", "-test.run=^"+t.Name()+"$")
-	child.Env = append(append(os.Environ(), roleVariable+"="+role), env...)
-	if output, err := child.CombinedOutput(); err != nil {
-		return fmt.Errorf("the %s process: %w\n%s", role, err, indent(output))
-	}
-	return nil
-}
-
-// indent keeps a child's verdicts from being counted as this process's.
-func indent(output []byte) string { return strings.ReplaceAll(string(output), "\n", "\n| ") }
-
-// isolated reports whether this is the child process in which the rest of the test runs.
-func isolated(t *testing.T, env ...string) bool {
-	if role() == "" {
-		require.NoError(t, runChild(t, "isolated", env...))
-	}
-	return role() != ""
 }

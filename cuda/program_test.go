@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gonda/gonda/cuda"
+	"github.com/gonda/gonda/internal/child"
 	"github.com/gonda/gonda/internal/driver"
 	"github.com/gonda/gonda/internal/nvidia"
 )
@@ -70,21 +71,21 @@ func TestNVCC(t *testing.T) {
 }
 
 func TestProcessesShareTheDiskCache(t *testing.T) {
-	if role() == "" {
+	if child.Role() == "" {
 		cache := "GONDA_CACHE_DIR=" + t.TempDir()
 		var racers errgroup.Group
 		for range 4 {
-			racers.Go(func() error { return runChild(t, "cold", cache) })
+			racers.Go(func() error { return child.Run(t, "cold", cache) })
 		}
 		require.NoError(t, racers.Wait())
-		require.NoError(t, runChild(t, "warm", cache))
+		require.NoError(t, child.Run(t, "warm", cache))
 		return
 	}
 	d, s := start(t)
 	checkTemplated(t, s, owned(d.Compile(templated))(t))
 	stats := cuda.Stats()
 	assert.Equal(t, 1, stats.Compiles+stats.DiskCacheHits)
-	assert.True(t, role() == "cold" || stats.Compiles == 0)
+	assert.True(t, child.Role() == "cold" || stats.Compiles == 0)
 }
 
 func TestOptionsAndIncludedFiles(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gonda/gonda/cuda"
+	"github.com/gonda/gonda/internal/child"
 	"github.com/gonda/gonda/ndarray"
 )
 
@@ -178,9 +179,9 @@ type sharedHandles struct {
 
 func TestTwoProcessesShareMemoryAndAnEvent(t *testing.T) {
 	d, s := start(t)
-	if role() != "" {
+	if child.Role() != "" {
 		var handles sharedHandles
-		require.NoError(t, json.Unmarshal([]byte(role()), &handles))
+		require.NoError(t, json.Unmarshal([]byte(child.Role()), &handles))
 		m, event := must(s.ImportMemory(handles.Memory))(t), owned(d.ImportEvent(handles.Event))(t)
 		defer m.Free()
 		require.NoError(t, s.Wait(event))
@@ -206,7 +207,7 @@ func TestTwoProcessesShareMemoryAndAnEvent(t *testing.T) {
 	defer event.Close()
 	require.NoError(t, s.Record(event))
 	handles := must(json.Marshal(sharedHandles{memoryHandle, must(event.Export())(t)}))(t)
-	require.NoError(t, runChild(t, string(handles)))
+	require.NoError(t, child.Run(t, string(handles)))
 	require.NoError(t, s.Wait(event))
 	assert.Equal(t, []float32{10, 20}, read[float32](t, s, m))
 }
