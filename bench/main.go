@@ -4,6 +4,10 @@
 //
 // It prints "gonda, group, workload, microseconds per call" as TSV. FILTER is a regular expression
 // on "group/workload".
+//
+//	go run ./bench -sweep 300 [-seed 7]
+//
+// times so many randomly drawn operations instead, as shares of the device's copy bandwidth.
 package main
 
 import (
@@ -22,8 +26,10 @@ import (
 
 func main() {
 	scale := flag.Float64("scale", 1, "the `fraction` of its elements that each large input keeps")
+	cases := flag.Int("sweep", 0, "time this `number` of drawn cases instead of the workloads")
+	seed := flag.Uint64("seed", 1, "the seed of a sweep")
 	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "usage: bench [-scale FRACTION] [FILTER]")
+		fmt.Fprintln(os.Stderr, "usage: bench [-scale FRACTION] [-sweep CASES [-seed SEED] | FILTER]")
 		flag.PrintDefaults()
 	}
 	flag.Parse()
@@ -31,13 +37,13 @@ func main() {
 		flag.Usage()
 		os.Exit(2)
 	}
-	if err := run(flag.Arg(0), *scale); err != nil {
+	if err := run(flag.Arg(0), *scale, *cases, *seed); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func run(pattern string, scale float64) error {
+func run(pattern string, scale float64, cases int, seed uint64) error {
 	if !(0 < scale && scale <= 1) {
 		return fmt.Errorf("-scale is %g, but must be above 0 and at most 1", scale)
 	}
@@ -58,6 +64,9 @@ func run(pattern string, scale float64) error {
 		return fmt.Errorf("timing a copy: %w", err)
 	}
 	fmt.Fprintf(os.Stderr, "%v: a device-to-device copy moves %.0f GB/s, read plus written\n", stream.Device(), bandwidth/1e9)
+	if cases > 0 {
+		return sweep(os.Stdout, stream, cases, seed, scale, bandwidth)
+	}
 	return report(os.Stdout, stream, chosen, scale)
 }
 
