@@ -60,6 +60,7 @@ var workloads = []workload{
 	{"single/sum_middle", f32, shapes{{512, 500, 500}}, 0, eval(sum(1))},
 	{"single/argmax_rows", f32, shapes{matrix}, 0, eval(func(x []expr) expr { return x[0].ArgMax(1) })},
 	{"single/var", f32, shapes{vector}, 0, eval(func(x []expr) expr { return x[0].Var() })},
+	{"single/cumsum", f32, shapes{vector}, 0, eval(func(x []expr) expr { return x[0].CumSum(0) })},
 
 	{"library/matmul_f32", f32, shapes{{4096, 4096}, {4096, 4096}}, 0, eval(matmul)},
 	{"library/matmul_f64", f64, shapes{{4096, 4096}, {4096, 4096}}, 0, eval(matmul)},
