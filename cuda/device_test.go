@@ -41,7 +41,7 @@ func TestTheDeviceDescribesItself(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, p, gpus[0])
 		assert.GreaterOrEqual(t, p.Major, 5)
-		assert.DirExists(t, must(cuda.ToolkitPath())(t))
+		assert.DirExists(t, must(cuda.ToolkitPath())(t)+"/.") // it is often a link
 		assert.FileExists(t, must(cuda.NVCCPath())(t))
 	}
 }

@@ -32,7 +32,7 @@ func TestBincountWithFewBinsAndMany(t *testing.T) {
 
 func TestAnElementOutsideAFixedLengthIsAnError(t *testing.T) {
 	for _, outside := range []int{-1, 3} {
-		_, err := nd.ToSlice[float64](arrayOf(t, []int{0, outside}).Bincount(nd.FixedLength(3), nd.BinWeights(nd.Ones(nd.Float64, 2))))
+		_, err := nd.ToSlice[float64](arrayOf(t, []int{0, outside}).Bincount(nd.FixedLength(3)))
 		assert.ErrorIs(t, err, nd.ErrIndex)
 	}
 }

@@ -174,10 +174,10 @@ func (m *Memory) alarmsOn(region layout.Region, found []*alarm) []*alarm {
 }
 
 // spreadDoubts passes the doubts about what some work reads on to what it writes. The caller holds tracking.
-func spreadDoubts(uses []Access) {
+func (s *Stream) spreadDoubts(uses []Access) {
 	var alarms []*alarm
 	for i := range uses {
-		if u := &uses[i]; u.Memory.doubts != nil && u.Mode != Init {
+		if u := &uses[i]; u.Memory.doubts != nil {
 			alarms = u.Memory.alarmsOn(u.region(), alarms)
 		}
 	}
@@ -185,7 +185,7 @@ func spreadDoubts(uses []Access) {
 		return
 	}
 	for i := range uses {
-		if u := &uses[i]; u.Mode != Read {
+		if u := &uses[i]; u.Mode != Read && u.Memory != s.line.counters.Load() {
 			u.Memory.addDoubt(doubt{u.region(), alarms})
 		}
 	}

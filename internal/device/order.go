@@ -98,7 +98,7 @@ func (s *Stream) claim(uses []Access, handle *Memory, spared leniency) error {
 		s.enter(&uses[i])
 	}
 	if s.capture == nil {
-		spreadDoubts(uses)
+		s.spreadDoubts(uses)
 	}
 	return nil
 }

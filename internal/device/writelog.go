@@ -30,6 +30,8 @@ type writeLog struct {
 type logEntry struct {
 	region layout.Region
 	next   atomic.Pointer[logEntry]
+	// stamped is set once a Stamp points here.
+	stamped atomic.Bool
 	// checked spares an old Stamp the same walk again.
 	checked atomic.Pointer[cleanWalk]
 }
@@ -44,6 +46,10 @@ type cleanWalk struct {
 var cut = new(logEntry)
 
 func (l *writeLog) append(region *layout.Region) {
+	// Nobody can tell two like writes apart if no Stamp was taken between them.
+	if last := l.newest.Load(); last != nil && !last.stamped.Load() && last.region.ItemSize == region.ItemSize && last.region.Equal(region.Layout) {
+		return
+	}
 	if len(l.spare) == 0 {
 		l.spare = make([]logEntry, min(max(l.length, 1), logBatch))
 	}
@@ -66,7 +72,13 @@ func (l *writeLog) append(region *layout.Region) {
 type Stamp struct{ entry *logEntry }
 
 // Stamp returns the present moment.
-func (m *Memory) Stamp() Stamp { return Stamp{m.block.log.newest.Load()} }
+func (m *Memory) Stamp() Stamp {
+	entry := m.block.log.newest.Load()
+	if !entry.stamped.Load() {
+		entry.stamped.Store(true)
+	}
+	return Stamp{entry}
+}
 
 // WrittenSince reports whether a write queued after s was taken touches r. A million later writes
 // anywhere in the Memory may count as one that does. It is false for memory that can no longer be used.

@@ -63,6 +63,7 @@ func TestAnOldStampPinsABoundedLog(t *testing.T) {
 	write := func(times int) {
 		for range times {
 			m.block.log.append(&written)
+			m.Stamp() // without one between them, like writes share an entry
 		}
 	}
 	// The lengths skip the bulk of a million writes, in whole batches.

@@ -4,6 +4,7 @@ package nvidia
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 
 	"github.com/ebitengine/purego"
@@ -33,6 +34,9 @@ var (
 
 // openLibrary loads a file, by its path or by a name for the system's loader to find.
 func openLibrary(file string) (uintptr, error) {
+	// The loader keeps its error by thread, and is asked for it in a second call.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	handle, err := purego.Dlopen(file, purego.RTLD_NOW|purego.RTLD_LOCAL)
 	// A missing dependency reads the same but for the name.
 	if err != nil && strings.Contains(err.Error(), file) && strings.Contains(strings.ToLower(err.Error()), "no such file") {

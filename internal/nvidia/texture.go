@@ -53,6 +53,10 @@ func (d *device) NewTexture(from driver.TexelArray, s driver.Sampling) (driver.T
 	resource := resourceDescription{kind: resourceArray, array: a.handle}
 	description := textureDescription{borderColor: s.BorderColor}
 	for i, mode := range s.Address {
+		if a.format.Extent[i] == 0 {
+			// The hardware filters along an axis that the array lacks too, and would blend the border in.
+			mode = driver.Clamp
+		}
 		description.address[i] = addressModes[mode]
 	}
 	if s.Linear {
