@@ -136,6 +136,7 @@ func TestWildArgumentsGiveASoundShapeOrAnError(t *testing.T) {
 		"Sum", "SumAs", "Any", "CountNonzero", "Max", "PTP", "ArgMin", "Mean", "StdDDOF", "LogSumExp", "VectorNorm", "KeepDims",
 		"NanSum", "NanMean", "NanVarDDOF", "NanMax", "NanArgMax",
 		"Take", "TakeAlongAxis", "PlusAt", "CumSumAs", "CumProdInitial", "NanCumSum",
+		"Sort", "ArgSort", "TopK", "SearchSorted", "Median", "NanMedian", "Quantile",
 	}
 	failed := nd.Zeros(nd.Bool, -1)
 	w := wildArguments{rand.New(rand.NewPCG(1, 2)), []nd.Expr{

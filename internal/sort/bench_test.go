@@ -34,13 +34,14 @@ func sweepsOf(class int, tiles ...tile) (all []alternative) {
 }
 
 // measure reports the median device time of a routine on float32 rows, under the device's own tuning
-// and, on a GPU, the alternatives. It takes a fixed few runs, whatever -benchtime says. The routine's
+// and, on a GPU, some others. It takes a fixed few runs, whatever -benchtime says. The routine's
 // outputs have kept columns.
-func measure(b *testing.B, rows, length, kept int, routineFor func(routine) Routine, outputs []dtype.DType, alternatives []alternative) {
+func measure(b *testing.B, rows, length, kept int, routineFor func(routine) Routine, outputs []dtype.DType, others []alternative) {
 	stream, err := cuda.DefaultStream()
 	require.NoError(b, err)
 	if !stream.Device().IsGPU() {
-		if alternatives = nil; rows > 1 {
+		others = nil
+		if rows > 1 {
 			rows /= 256
 		} else {
 			length, kept = length/256, min(kept, length/256)
@@ -58,7 +59,7 @@ func measure(b *testing.B, rows, length, kept int, routineFor func(routine) Rout
 	}
 	fillUniform(b, stream, in, rows*length)
 
-	for _, a := range append([]alternative{{name: "own"}}, alternatives...) {
+	for _, a := range append([]alternative{{name: "own"}}, others...) {
 		var r routine
 		if a.change != nil {
 			changed := gpuTuning
@@ -94,7 +95,7 @@ func BenchmarkSort(b *testing.B) {
 		alternative{"window=8", func(t *tuning) { t.window = 8 }},
 		alternative{"histogramWaves=4", func(t *tuning) { t.histogramWaves = 4 }},
 	))
-	measure(b, 256, 1<<18, 1<<18, values, outputs, nil)
+	measure(b, 512, 1<<17, 1<<17, values, outputs, nil)
 	measure(b, 32768, 1000, 1000, values, outputs, nil)
 }
 

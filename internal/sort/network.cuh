@@ -11,46 +11,50 @@ template <int KeyBytes, bool Indexed> struct ItemOf {
   Word key;
   __device__ static ItemOf make(Word key, unsigned) { return {key}; }
   __device__ unsigned position() const { return 0; }
-  __device__ bool operator<(const ItemOf& other) const { return key < other.key; }
 };
 template <int KeyBytes> struct ItemOf<KeyBytes, true> {
   Word key;  // above the position
   __device__ static ItemOf make(Word key, unsigned position) { return {key << 16 | position}; }
   __device__ unsigned position() const { return key & 0xffff; }
-  __device__ bool operator<(const ItemOf& other) const { return key < other.key; }
 };
 template <> struct ItemOf<4, true> {
   Bits key;  // above the position
   __device__ static ItemOf make(Bits key, unsigned position) { return {key << 32 | position}; }
   __device__ unsigned position() const { return unsigned(key); }
-  __device__ bool operator<(const ItemOf& other) const { return key < other.key; }
 };
 template <> struct alignas(16) ItemOf<8, true> {
   Bits key;
   unsigned at;
   __device__ static ItemOf make(Bits key, unsigned position) { return {key, position}; }
   __device__ unsigned position() const { return at; }
-  __device__ bool operator<(const ItemOf& other) const { return (key < other.key) | (key == other.key & at < other.at); }
 };
 typedef ItemOf<DIGITS, INDEXED> Item;
 
-template <class T> __device__ __forceinline__ void order(T& low, T& high) {
-  const T a = low, b = high;
-  const bool swap = b < a;
-  low = swap ? b : a;
-  high = swap ? a : b;
+template <class T> __device__ __forceinline__ void swap_if(bool swap, T& a, T& b) {
+  const T first = swap ? b : a;
+  b = swap ? a : b;
+  a = first;
 }
+
+template <class T> __device__ __forceinline__ void order_keys(T& low, T& high) { swap_if(high < low, low, high); }
 
 #ifdef __CUDA_ARCH__
 // The compiler would make that a minimum and a maximum, and compare 64 bits once for each.
-template <bool Indexed>
-__device__ __forceinline__ void order(ItemOf<Indexed ? 4 : 8, Indexed>& low, ItemOf<Indexed ? 4 : 8, Indexed>& high) {
+__device__ __forceinline__ void order_keys(Bits& low, Bits& high) {
   asm("{ .reg .pred p; .reg .b32 al, ah, bl, bh, l, h; setp.lt.u64 p, %3, %2; mov.b64 {al, ah}, %2; mov.b64 {bl, bh}, %3;"
       "  selp.b32 l, bl, al, p; selp.b32 h, bh, ah, p; mov.b64 %0, {l, h};"
       "  selp.b32 l, al, bl, p; selp.b32 h, ah, bh, p; mov.b64 %1, {l, h}; }"
-      : "=l"(low.key), "=l"(high.key) : "l"(low.key), "l"(high.key));
+      : "=l"(low), "=l"(high) : "l"(low), "l"(high));
 }
 #endif
+
+template <class T> __device__ __forceinline__ void order(T& low, T& high) { order_keys(low.key, high.key); }
+
+__device__ __forceinline__ void order(ItemOf<8, true>& low, ItemOf<8, true>& high) {
+  const bool swap = (high.key < low.key) | ((high.key == low.key) & (high.at < low.at));
+  swap_if(swap, low.key, high.key);
+  swap_if(swap, low.at, high.at);
+}
 
 // One spare item after each group keeps a warp's accesses in different banks.
 __device__ __forceinline__ unsigned padded(unsigned slot) { return slot + slot / GROUP; }

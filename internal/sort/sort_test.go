@@ -200,6 +200,7 @@ func checkShapes(t *testing.T, tuning *tuning, d dtype.DType, mostSelected int, 
 		most := min(length, mostSelected)
 		descending, ks := r.IntN(2) == 0, []int{1 + r.IntN(min(most, 20)), 1 + r.IntN(most), most}
 		t.Run(fmt.Sprintf("%v/%dx%d", d, rows, length), func(t *testing.T) {
+			t.Parallel()
 			c := newTrial(t, tuning, d, bits, rows)
 			c.checkValues()
 			c.checkIndices(descending, ks...)
