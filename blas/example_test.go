@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"log"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/gonda/gonda/blas"
 	"github.com/gonda/gonda/cuda"
 )
@@ -39,4 +41,16 @@ func ExampleAccepts() {
 	// Output:
 	// true
 	// false
+}
+
+func ExampleUse() {
+	blas.Use(blas.Adapter{})
+
+	// The rest is an ordinary gonum program.
+	a := mat.NewDense(200, 200, nil)
+	a.Apply(func(i, j int, _ float64) float64 { return float64(i - j) }, a)
+	var gram mat.Dense
+	gram.Mul(a, a.T())
+	fmt.Println(int(gram.At(0, 0)))
+	// Output: 2646700
 }

@@ -1,5 +1,6 @@
 // Package blas multiplies matrices in device memory through cuBLAS, in whatever layout it can read
-// without a copy. Most programs reach it through ndarray's Matmul.
+// without a copy. Most programs reach it through ndarray's Matmul. Its [Adapter] puts the device
+// behind gonum.
 package blas
 
 import (
