@@ -97,8 +97,7 @@ func foldIntoProduct(op *codegen.Op, operands []any, nodes []*plan.Node) *plan.N
 				g.scaled = true
 				return plan.Amend(product, g, []*plan.Node{scale}, nil)
 			}
-		// A term that is stretched costs less in the next kernel. A complex beta would turn Inf into NaN.
-		case (op == opAdd || op == opSub) && product.DType.Kind() == dtype.Float && slices.Equal(nodes[0].Shape, nodes[1].Shape):
+		case (op == opAdd || op == opSub) && accumulates(product, nodes[1-side]):
 			if g.beta = 1; op == opSub && side == 0 {
 				g.beta = -1
 			} else if op == opSub {
@@ -108,6 +107,13 @@ func foldIntoProduct(op *codegen.Op, operands []any, nodes []*plan.Node) *plan.N
 		}
 	}
 	return nil
+}
+
+// accumulates reports whether a product is best added to a term by the call. A term that must be
+// computed or stretched costs no more in the next kernel, and a complex beta would turn Inf into NaN.
+func accumulates(product, term *plan.Node) bool {
+	_, isCall := term.Routine()
+	return (term.Memory() != nil || isCall && term != product) && slices.Equal(term.Shape, product.Shape) && product.DType.Kind() == dtype.Float
 }
 
 // scaleOf returns a weak real scalar, or its reciprocal, if cuBLAS can take it as alpha. That rules
