@@ -16,11 +16,12 @@ import (
 	"github.com/gonda/gonda/internal/dtype"
 	"github.com/gonda/gonda/internal/layout"
 	"github.com/gonda/gonda/ndarray"
+	"github.com/gonda/gonda/ndarray/linalg"
 )
 
 var errorClasses = map[string]error{
 	"shape": ndarray.ErrShape, "dtype": ndarray.ErrDType, "axis": ndarray.ErrAxis,
-	"index": ndarray.ErrIndex, "value": ndarray.ErrValue,
+	"index": ndarray.ErrIndex, "value": ndarray.ErrValue, "linalg": linalg.ErrMatrix,
 }
 
 // Run checks the cases in parallel. It writes a line for each failure and then "N passed, N failed".

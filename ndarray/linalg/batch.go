@@ -1,0 +1,114 @@
+package linalg
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gonda/gonda/cuda"
+	"github.com/gonda/gonda/internal/driver"
+	"github.com/gonda/gonda/internal/layout"
+	"github.com/gonda/gonda/ndarray"
+	"github.com/gonda/gonda/ndarray/internal/routine"
+)
+
+// LAPACK's matrices are column-major, so a routine's views hold transposes. The copy that spares the
+// input makes the first one, and the transposes of results fuse into whatever reads them.
+
+// A batch runs LAPACK's routines on each of count matrices.
+type batch struct {
+	*routine.Job
+	count int
+	// together chooses the batched routines over a loop.
+	together bool
+	// info has the outcome of the last routine for each matrix.
+	info cuda.View
+}
+
+func newBatch(j *routine.Job, count int, together bool) *batch {
+	j.Fail(j.Stream().Running("linear algebra on cuSOLVER"))
+	return &batch{j, count, together, j.Scratch(ndarray.Int32, count)}
+}
+
+// extents returns the number of matrices in a view, and the shape of each.
+func extents(v cuda.View) (count, rows, columns int) {
+	last := len(v.Shape) - 1
+	return layout.Size(v.Shape[:last-1]), v.Shape[last-1], v.Shape[last]
+}
+
+// suitsBatchedLU reports whether cuBLAS's batched routines should take systems of n equations with k
+// right sides. They give a matrix one block of threads, where cuSOLVER gives it the whole device.
+func suitsBatchedLU(count, n, k int) bool {
+	return k <= 4096 && (n <= 32 || n <= 512 && 16*count >= n)
+}
+
+func pivotType(together bool) ndarray.DType {
+	if together {
+		return ndarray.Int32
+	}
+	return ndarray.Int64
+}
+
+// stride returns the bytes that a view has for each matrix.
+func (b *batch) stride(v cuda.View) int { return layout.Size(v.Shape) / b.count * v.DType.Size() }
+
+// addressed returns matrices as a routine that takes tables wants them.
+func (b *batch) addressed(v cuda.View) cuda.View {
+	if !b.together {
+		return v
+	}
+	return b.Copy(ndarray.Arange(ndarray.Int64, b.count).Mul(b.stride(v)).Add(int64(routine.Address(v))))
+}
+
+// operands are those of a [driver.LAPACKCall], for the whole batch.
+type operands struct{ a, b, pivots, values, u, v, info cuda.View }
+
+// elementsAtOnce bounds the batches of large matrices, which the libraries index with 32 bits.
+const elementsAtOnce = 1 << 27
+
+// run makes a call for all the matrices. Its outcomes go to the batch's info unless there is another.
+func (b *batch) run(c driver.LAPACKCall, o operands) {
+	if max(c.M, c.N, c.K) > 1<<31-1 {
+		b.Fail(fmt.Errorf("%w: an extent of 2^31 or more is too large for cuSOLVER", ndarray.ErrShape))
+	}
+	if o.info.Memory == nil {
+		o.info = b.info
+	}
+	step := 1
+	if b.together {
+		step = min(driver.MaxBatch, max(elementsAtOnce/c.N/c.N, 1))
+	}
+	for first := 0; first < b.count; first += step {
+		at := func(v cuda.View) driver.Ptr { return routine.Address(v) + driver.Ptr(first*b.stride(v)) }
+		c.A, c.B, c.Pivots, c.Values, c.U, c.V, c.Info = at(o.a), at(o.b), at(o.pivots), at(o.values), at(o.u), at(o.v), at(o.info)
+		if b.together {
+			c.Batch = min(step, b.count-first)
+		}
+		b.Call(func(s driver.Stream, work driver.Workspace) (int, error) { return s.(driver.Solver).LAPACK(&c, work) })
+	}
+}
+
+// outcome waits for the work so far, and blames cause for the first matrix whose info is not 0.
+func (b *batch) outcome(cause error) error {
+	info := b.Download(b.info)
+	switch i := slices.IndexFunc(info, func(x int32) bool { return x != 0 }); {
+	case i < 0:
+		return nil
+	case info[i] < 0:
+		return fmt.Errorf("cuSOLVER refused its argument %d", -info[i])
+	default:
+		return &Error{cause, i, b.count}
+	}
+}
+
+// converge runs an iteration. Jacobi's method, which the batched routines use, gives up on some
+// ill-conditioned matrices that the plain ones finish.
+func (b *batch) converge(iterate func()) {
+	iterate()
+	err := b.outcome(ErrNotConverged)
+	if err != nil && b.together {
+		b.together = false
+		iterate()
+		err = b.outcome(ErrNotConverged)
+	}
+	b.Fail(err)
+}

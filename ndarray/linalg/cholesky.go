@@ -1,0 +1,33 @@
+package linalg
+
+import (
+	"github.com/gonda/gonda/cuda"
+	"github.com/gonda/gonda/internal/driver"
+	"github.com/gonda/gonda/ndarray"
+	"github.com/gonda/gonda/ndarray/internal/routine"
+)
+
+// potrf's input and output are both transposes.
+var potrf = routine.Routine{Name: "cholesky", Work: func(j *routine.Job, out, in []cuda.View) {
+	count, n, _ := extents(in[0])
+	b := newBatch(j, count, count > 1)
+	j.Store(out[0], j.Load(in[0]))
+	b.run(driver.LAPACKCall{Routine: driver.Potrf, DType: in[0].DType, N: n}, operands{a: b.addressed(out[0])})
+	j.Fail(b.outcome(ErrNotPositiveDefinite))
+}}
+
+// Cholesky returns the lower triangular l for which l @ lᴴ is the Hermitian matrix with a's lower
+// triangle. Running it on one that is not positive definite is [ErrNotPositiveDefinite].
+func Cholesky(a any) ndarray.Expr {
+	x := squares("cholesky", a)
+	x.expr = x.MatrixTranspose()
+	return upperFactor(x).MatrixTranspose().Tril(0)
+}
+
+// CholeskyUpper is [Cholesky] for a's upper triangle, and returns the u of uᴴ @ u.
+func CholeskyUpper(a any) ndarray.Expr { return upperFactor(squares("cholesky", a)).Triu(0) }
+
+// upperFactor has rubbish below its diagonal.
+func upperFactor(a stack) expr {
+	return potrf.Apply([]routine.Output{a.each(a.DType(), a.rows, a.rows)}, a.expr)[0]
+}

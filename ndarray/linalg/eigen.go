@@ -1,0 +1,75 @@
+package linalg
+
+import (
+	"github.com/gonda/gonda/cuda"
+	"github.com/gonda/gonda/internal/driver"
+	"github.com/gonda/gonda/internal/dtype"
+	"github.com/gonda/gonda/ndarray"
+	"github.com/gonda/gonda/ndarray/internal/routine"
+)
+
+// Eigh returns the eigenvalues, in ascending order, of the Hermitian matrix with a's lower triangle,
+// and orthonormal eigenvectors as the columns of a matrix. Running it may be [ErrNotConverged].
+func Eigh(a any) (values, vectors ndarray.Expr) {
+	x := squares("eigh", a)
+	out := routine.Routine{Name: "eigh", Work: syev}.Apply(
+		[]routine.Output{x.each(x.DType().Real(), x.rows), x.each(x.DType(), x.rows, x.rows)}, x.expr)
+	return out[0], out[1].MatrixTranspose()
+}
+
+// Eigvalsh is [Eigh] without the vectors, which is faster.
+func Eigvalsh(a any) ndarray.Expr {
+	x := squares("eigvalsh", a)
+	return routine.Routine{Name: "eigvalsh", Work: syev}.Apply([]routine.Output{x.each(x.DType().Real(), x.rows)}, x.expr)[0]
+}
+
+func syev(j *routine.Job, out, in []cuda.View) {
+	count, n, _ := extents(in[0])
+	b := newBatch(j, count, n <= driver.MaxJacobi || count > 1 && n <= 1024)
+	c := driver.LAPACKCall{Routine: driver.Syev, DType: in[0].DType, N: n, Vectors: len(out) > 1}
+	a := out[len(out)-1]
+	if !c.Vectors {
+		a = j.Scratch(c.DType, in[0].Shape...)
+	}
+	b.converge(func() {
+		j.Store(a, j.Load(in[0]).MatrixTranspose())
+		b.run(c, operands{a: a, values: out[0]})
+	})
+}
+
+// Eig returns the eigenvalues of a general matrix, in no set order, and right eigenvectors of length 1
+// as the columns of a matrix. Both are always complex. Running it may be [ErrNotConverged].
+//
+// It needs CUDA 12.6.2 or later, and on the CPU a real matrix. Otherwise it is errors.ErrUnsupported.
+func Eig(a any) (values, vectors ndarray.Expr) {
+	x := squares("eig", a)
+	d := dtype.Promote(x.DType(), ndarray.Complex64)
+	out := routine.Routine{Name: "eig", Work: geev}.Apply([]routine.Output{x.each(d, x.rows), x.each(x.DType(), x.rows, x.rows)}, x.expr)
+	values, vectors = out[0], out[1].MatrixTranspose()
+	if isComplex(x.DType()) {
+		return values, vectors
+	}
+	// A conjugate pair shares two columns: the real part, then the imaginary part of the first vector.
+	side := values.Imag().ExpandDims(-2)
+	first, second := side.Greater(0), side.Less(0)
+	re, im := second.Where(vectors.Roll(1, -1), vectors), first.Where(vectors.Roll(-1, -1), second.Where(vectors.Neg(), 0))
+	return values, re.Add(im.Mul(1i))
+}
+
+// Eigvals is [Eig] without the vectors, which is faster.
+func Eigvals(a any) ndarray.Expr {
+	x := squares("eigvals", a)
+	d := dtype.Promote(x.DType(), ndarray.Complex64)
+	return routine.Routine{Name: "eigvals", Work: geev}.Apply([]routine.Output{x.each(d, x.rows)}, x.expr)[0]
+}
+
+func geev(j *routine.Job, out, in []cuda.View) {
+	count, n, _ := extents(in[0])
+	b := newBatch(j, count, false)
+	o := operands{a: j.Copy(j.Load(in[0]).MatrixTranspose()), values: out[0]}
+	if len(out) > 1 {
+		o.v = out[1]
+	}
+	b.run(driver.LAPACKCall{Routine: driver.Geev, DType: in[0].DType, N: n, Vectors: len(out) > 1}, o)
+	j.Fail(b.outcome(ErrNotConverged))
+}

@@ -1,0 +1,118 @@
+package linalg
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gonda/gonda/cuda"
+	"github.com/gonda/gonda/internal/driver"
+	"github.com/gonda/gonda/internal/dtype"
+	"github.com/gonda/gonda/internal/errs"
+	"github.com/gonda/gonda/internal/layout"
+	"github.com/gonda/gonda/ndarray"
+	"github.com/gonda/gonda/ndarray/internal/routine"
+)
+
+// Solve returns the x for which a @ x is b. A b of one axis is a vector; any other holds matrices,
+// whose batch broadcasts with a's. Running it on a singular a is [ErrSingular].
+func Solve(a, b any) ndarray.Expr { return solve("solve", a, b, whole) }
+
+// Triangle names the part of a matrix that is read.
+type Triangle uint8
+
+// The unit triangles have ones in place of the matrix's diagonal.
+const (
+	Lower Triangle = iota
+	Upper
+	UnitLower
+	UnitUpper
+	whole
+)
+
+// SolveTriangular is [Solve] for one triangle of a. Running it on a diagonal with a zero is [ErrSingular].
+func SolveTriangular(a, b any, part Triangle) ndarray.Expr {
+	if part >= whole {
+		return routine.Refuse("solve_triangular", ndarray.Scalar(a), errs.Value, "%d is not a Triangle", part)
+	}
+	return solve("solve_triangular", a, b, part)
+}
+
+// Inv returns the inverse. Running it on a singular matrix is [ErrSingular]. [Solve] is faster and more
+// accurate than a product with the inverse.
+func Inv(a any) ndarray.Expr {
+	x := squares("inv", a)
+	return systems("inv", len(x.batch), whole).Apply([]routine.Output{x.each(x.DType(), x.rows, x.rows)}, x.expr)[0]
+}
+
+// rightSides checks b against a's rows, and gives the two one dtype. A vector comes back as a column.
+func rightSides(op string, a stack, operand any) (_, b stack, vector bool) {
+	x := inexact(op, operand)
+	if vector = x.NDim() == 1; vector {
+		x = x.ExpandDims(-1)
+	}
+	b = matrices(op, x)
+	batch, err := layout.Broadcast(a.batch, b.batch)
+	switch {
+	case a.Err() != nil:
+		return a, a, false
+	case b.Err() != nil:
+		return b, b, false
+	case err != nil || a.rows != b.rows:
+		a = stack{expr: routine.Refuse(op, a.expr, errs.Shape, "a right side of shape %s does not fit", layout.Format(ndarray.Scalar(operand).Shape()))}
+		return a, a, false
+	}
+	d := dtype.Promote(a.DType(), b.DType())
+	a.expr, b.expr, a.batch, b.batch = routine.Cast(a.expr, d), routine.Cast(b.expr, d), batch, batch
+	return a, b, vector
+}
+
+func solve(op string, matrix, right any, part Triangle) expr {
+	a, b, vector := rightSides(op, squares(op, matrix), right)
+	solution := func(b expr, extents ...int) expr {
+		return systems(op, len(a.batch), part).Apply([]routine.Output{a.each(a.DType(), extents...)}, a.expr, b)[0]
+	}
+	switch {
+	case vector:
+		return solution(b.Squeeze(-1), b.rows)
+	case b.columns == 1:
+		return solution(b.expr, b.rows, 1)
+	}
+	return solution(b.MatrixTranspose(), b.columns, b.rows).MatrixTranspose()
+}
+
+// systems solves for the columns of its second input. Without one it inverts: the inverse of the
+// transpose, in column-major order, is the result as it should lie.
+func systems(op string, batchAxes int, part Triangle) routine.Routine {
+	return routine.Routine{Name: fmt.Sprintf("%s(%d, %d)", op, batchAxes, part), Work: func(j *routine.Job, out, in []cuda.View) {
+		x, a := out[0], j.Load(in[0])
+		// A lone matrix is factorised once, for the columns of the whole batch.
+		count, n, _ := extents(in[0])
+		if count > 1 {
+			count = layout.Size(x.Shape[:batchAxes])
+			a = a.BroadcastTo(slices.Concat(x.Shape[:batchAxes], []int{n, n})...)
+		}
+		c := driver.LAPACKCall{DType: x.DType, M: n, N: n, K: layout.Size(x.Shape) / count / n, Transposed: len(in) == 1}
+		b := newBatch(j, count, suitsBatchedLU(count, n, c.K))
+		if c.Transposed {
+			j.Store(x, ndarray.Identity(x.DType, n))
+		} else {
+			j.Store(x, j.Load(in[1]))
+		}
+		o := operands{a: b.addressed(j.Copy(a.MatrixTranspose())), b: b.addressed(x)}
+		if part == whole {
+			c.Routine, o.pivots = driver.Getrf, j.Scratch(pivotType(b.together), count, n)
+			b.run(c, o)
+			c.Routine, o.info = driver.Getrs, j.Scratch(ndarray.Int32, count)
+		} else {
+			c.Routine, c.Upper, c.UnitDiagonal = driver.Trsm, part == Upper || part == UnitUpper, part >= UnitLower
+			if !c.UnitDiagonal {
+				j.Store(b.info, hasZero(a.Diagonal(0, -2, -1)).AsType(ndarray.Int32).Ravel())
+			}
+		}
+		if b.run(c, o); !c.UnitDiagonal {
+			j.Fail(b.outcome(ErrSingular))
+		}
+	}}
+}
+
+func hasZero(diagonal expr) expr { return diagonal.Equal(0).Any(-1) }
