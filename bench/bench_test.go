@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"maps"
 	"math"
 	"strings"
 	"testing"
@@ -31,6 +32,12 @@ func onHost(t *testing.T, result any) []float64 {
 			wide[i] = float64(v)
 		}
 		return wide
+	case []float64:
+		return r
+	case *ndarray.Array:
+		if r.DType() == ndarray.Complex64 {
+			result = ndarray.Stack(0, r.Real(), r.Imag())
+		}
 	}
 	values, err := ndarray.ToSlice[float64](result)
 	require.NoError(t, err)
@@ -38,6 +45,12 @@ func onHost(t *testing.T, result any) []float64 {
 }
 
 func TestWorkloadsComputeWhatTheyClaim(t *testing.T) {
+	references := maps.Clone(coreReferences)
+	maps.Copy(references, indexReferences)
+	maps.Copy(references, loopReferences)
+	for name, r := range linalgReferences {
+		references[name+"_small"], references[name+"_large"] = r, r
+	}
 	for _, w := range workloads {
 		t.Run(w.name, func(t *testing.T) {
 			t.Parallel()
@@ -50,7 +63,7 @@ func TestWorkloadsComputeWhatTheyClaim(t *testing.T) {
 			require.NoError(t, err)
 			if a, ok := result.(*ndarray.Array); ok {
 				defer a.Free()
-				assert.Contains(t, []ndarray.DType{w.dtype, ndarray.Int64}, a.DType())
+				assert.Contains(t, []ndarray.DType{w.dtype, ndarray.Int64, ndarray.Complex64}, a.DType())
 			}
 
 			var grids []grid
@@ -58,7 +71,7 @@ func TestWorkloadsComputeWhatTheyClaim(t *testing.T) {
 				columns := x.Shape()[x.NDim()-1]
 				grids = append(grids, mat.NewDense(x.Size()/columns, columns, onHost(t, x)))
 			}
-			require.Contains(t, references, w.name)
+			require.NotNil(t, references[w.name], "the reference")
 			want, got := references[w.name](grids), onHost(t, result)
 			require.Len(t, got, len(want))
 			assert.False(t, floats.HasNaN(got))

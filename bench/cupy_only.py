@@ -1,4 +1,4 @@
-"""Time CuPy's kernel strings, transfers and compiles, in peers.py's TSV: python3 cupy_only.py [FILTER]."""
+"""Time CuPy's kernel strings, transfers, compiles and load, as peers.py does: cupy_only.py [FILTER]."""
 
 import os
 import statistics
@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Callable
 
+import numpy.lib.format
 import peers
 
 os.environ["CUPY_CACHE_DIR"] = tempfile.mkdtemp()
@@ -15,7 +16,7 @@ os.environ["CUDA_CACHE_DISABLE"] = "1"
 import cupy
 
 
-def report(group: str, name: str, fn: Callable[[], object], calls: int) -> None:
+def microseconds(fn: Callable[[], object], calls: int, batches: int = 5) -> float:
     def batch() -> float:
         start = time.perf_counter()
         for _ in range(calls):
@@ -23,13 +24,26 @@ def report(group: str, name: str, fn: Callable[[], object], calls: int) -> None:
         cupy.cuda.Device().synchronize()
         return (time.perf_counter() - start) / calls
 
-    def microseconds() -> float:
-        batch()
-        return 1e6 * statistics.median(batch() for _ in range(5))
-
-    peers.report("cupy", group, name, "".join(sys.argv[1:2]), microseconds)
+    batch()
+    return 1e6 * statistics.median(batch() for _ in range(batches))
 
 
+def report(group: str, name: str, fn: Callable[[], object], calls: int) -> None:
+    peers.report("cupy", group, name, pattern, lambda: microseconds(fn, calls))
+
+
+def load_npy() -> float:
+    """Time loads of a file that is in the page cache. One takes seconds, so three are enough."""
+    copies, (rows, columns) = 8, host.shape
+    with tempfile.NamedTemporaryFile(suffix=".npy") as file:
+        header = {"descr": "<f4", "fortran_order": False, "shape": (copies * rows, columns)}
+        numpy.lib.format.write_array_header_1_0(file, header)
+        file.writelines([host.data] * copies)
+        file.flush()
+        return microseconds(lambda: cupy.load(file.name), 1, batches=3)
+
+
+pattern = "".join(sys.argv[1:2])
 squared_sum = cupy.ElementwiseKernel("T x, T y", "T z", "z = x*x + y*y", "squared_sum")
 l2 = cupy.ReductionKernel("T x", "T y", "x*x", "a + b", "y = sqrt(a)", "0", "l2")
 dot = cupy.ReductionKernel("T x, T y", "T z", "x*y", "a + b", "z = a", "0", "dot")
@@ -55,3 +69,4 @@ report(
     lambda: cupy.ElementwiseKernel("T x", "T z", f"z = x*x + {next(fresh)}", "fresh")(tiny),
     2,
 )
+peers.report("cupy", "host", "load_npy_4GiB", pattern, load_npy)

@@ -1,19 +1,23 @@
-"""Time one peer on the workloads: python3 peers.py cupy|torch|compile|jax [FILTER].
+"""Time one peer on the workloads: python3 peers.py [-scale FRACTION] cupy|torch|compile|jax|numpy [FILTER].
 
 Prints "peer, group, workload, microseconds per call" as TSV: the median of five batches of
 back-to-back calls on the wall clock, each batch ended by a device synchronisation. FILTER is a
 regular expression on "group/workload".
 """
 
+import argparse
 import functools
+import math
 import os
 import re
 import statistics
-import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from indexing import INDEXING
+from linalg import LINALG
+from loops import LOOPS
 from workloads import WORKLOADS, Array, Module, Shape, Workload
 
 
@@ -68,9 +72,31 @@ def jax_peer() -> Peer:
     )
 
 
-def microseconds(peer: Peer, work: Workload) -> float:
+def numpy_peer() -> Peer:
+    import numpy
+
+    generator = numpy.random.default_rng(1)
+    return Peer(
+        numpy,
+        lambda shape: generator.random(shape, dtype="float32"),
+        lambda a, dtype: a.astype(dtype),
+        lambda _: None,
+    )
+
+
+def shrink(shapes: list[Shape], fraction: float) -> list[Shape]:
+    """Shorten the long axes exactly as inputs.go does."""
+    short_axis, small_input = 67, 10000
+    if math.prod(shapes[0]) <= small_input:
+        return shapes
+    factor = fraction ** (1 / sum(n > short_axis for n in shapes[0]))
+    return [tuple(max(min(n, short_axis), int(n * factor + 0.5)) for n in shape) for shape in shapes]
+
+
+def microseconds(peer: Peer, work: Workload, fraction: float) -> float:
     scale, shift = (1, 0.5) if work.dtype.startswith("float") else (100, 0)
-    args = [peer.cast(peer.uniform(s) * scale + shift, work.dtype) for s in work.shapes]
+    inputs = (peer.cast(peer.uniform(s) * scale + shift, work.dtype) for s in shrink(work.shapes, fraction))
+    args = work.derive(peer.xp, *inputs)
     fn = peer.prepare(functools.partial(work.fn, peer.xp))
 
     def batch(calls: int) -> float:
@@ -85,11 +111,12 @@ def microseconds(peer: Peer, work: Workload) -> float:
     return 1e6 * statistics.median(batch(calls) for _ in range(5))
 
 
-PEERS: dict[str, Callable[[], Peer]] = {
-    "cupy": cupy_peer,
-    "torch": lambda: torch_peer(False),
-    "compile": lambda: torch_peer(True),
-    "jax": jax_peer,
+PEERS: dict[str, tuple[Callable[[], Peer], list[Workload]]] = {
+    "cupy": (cupy_peer, WORKLOADS + INDEXING + LINALG + LOOPS),
+    "torch": (lambda: torch_peer(False), WORKLOADS + INDEXING),
+    "compile": (lambda: torch_peer(True), WORKLOADS),
+    "jax": (jax_peer, WORKLOADS),
+    "numpy": (numpy_peer, WORKLOADS + INDEXING + LINALG + LOOPS),
 }
 
 
@@ -100,15 +127,24 @@ def report(peer: str, group: str, name: str, pattern: str, measure: Callable[[],
     try:
         figure = f"{measure():.1f}"
     except Exception as error:  # noqa: BLE001 - one peer's failure is a result, not the end
-        figure = f"failed: {type(error).__name__}"
+        figure = " ".join(f"failed: {type(error).__name__}: {error}".split())[:200]
     print(peer, group, name, figure, sep="\t", flush=True)
 
 
-def main(name: str, pattern: str = "") -> None:
-    chosen = PEERS[name]()
-    for work in WORKLOADS:
-        report(name, work.group, work.name, pattern, functools.partial(microseconds, chosen, work))
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("-scale", type=float, default=1, help="the share of its elements a large input keeps")
+    parser.add_argument("peer", choices=PEERS)
+    parser.add_argument("filter", nargs="?", default="")
+    options = parser.parse_args()
+    if not 0 < options.scale <= 1:
+        parser.error("-scale must be above 0 and at most 1")
+    start, workloads = PEERS[options.peer]
+    peer = start()
+    for work in workloads:
+        measure = functools.partial(microseconds, peer, work, options.scale)
+        report(options.peer, work.group, work.name, options.filter, measure)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

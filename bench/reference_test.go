@@ -20,7 +20,7 @@ var (
 	wantSquaredSum = each(func(v []float64) float64 { return v[0]*v[0] + v[1]*v[1] })
 )
 
-var references = map[string]reference{
+var coreReferences = map[string]reference{
 	"single/add":            wantAdd,
 	"single/add_f16":        wantAdd,
 	"single/add_u8":         wantAdd,
@@ -37,6 +37,7 @@ var references = map[string]reference{
 	"single/argmax_rows":    byRow(func(row []float64) float64 { return float64(floats.MaxIdx(row)) }),
 	"single/var":            whole(func(v []float64) float64 { return stat.PopVariance(v, nil) }),
 
+	"library/sort":       func(x []grid) []float64 { return slices.Sorted(slices.Values(flat(x[0]))) },
 	"library/matmul_f32": wantMatmul,
 	"library/matmul_f64": wantMatmul,
 
@@ -70,6 +71,7 @@ var references = map[string]reference{
 	"host/download_512MiB":    func(x []grid) []float64 { return flat(x[0]) },
 	"host/read_sum_1k":        whole(floats.Sum),
 	"host/compile_new_kernel": each(func(v []float64) float64 { return v[0]*v[0] + 1 }),
+	"host/load_npy_4GiB":      func(x []grid) []float64 { return flat(x[0]) },
 }
 
 func flat(g grid) []float64 { return g.RawMatrix().Data }

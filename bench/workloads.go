@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/gonda/gonda/elementwise"
 	"github.com/gonda/gonda/ndarray"
@@ -43,8 +44,10 @@ var (
 	dotKernel        = reduction.New("T x, T y", "T z", "x*y", "a + b", "z = a", "0", "dot")
 )
 
-// workloads follows workloads.py and, from the kernel group on, cupy_only.py.
-var workloads = []workload{
+var workloads = slices.Concat(coreWorkloads, indexWorkloads, linalgWorkloads, loopWorkloads)
+
+// coreWorkloads follows workloads.py and, from the kernel group on, cupy_only.py.
+var coreWorkloads = []workload{
 	{"single/add", f32, shapes{vector, vector}, 0, eval(add)},
 	{"single/add_f16", f16, shapes{vector, vector}, 0, eval(add)},
 	{"single/add_u8", ndarray.Uint8, shapes{{1 << 29}, {1 << 29}}, 0, eval(add)},
@@ -62,6 +65,7 @@ var workloads = []workload{
 	{"single/var", f32, shapes{vector}, 0, eval(func(x []expr) expr { return x[0].Var() })},
 	{"single/cumsum", f32, shapes{vector}, 0, eval(func(x []expr) expr { return x[0].CumSum(0) })},
 
+	{"library/sort", f32, shapes{{1 << 26}}, 0, eval(func(x []expr) expr { return x[0].Sort(0) })},
 	{"library/matmul_f32", f32, shapes{{4096, 4096}, {4096, 4096}}, 0, eval(matmul)},
 	{"library/matmul_f64", f64, shapes{{4096, 4096}, {4096, 4096}}, 0, eval(matmul)},
 
@@ -95,12 +99,37 @@ var workloads = []workload{
 	{"host/download_512MiB", f32, shapes{matrix}, 1, download},
 	{"host/read_sum_1k", f32, shapes{{1024}}, 1000, readSum},
 	{"host/compile_new_kernel", f32, shapes{{1024}}, 2, eval(newKernel)},
+	{"host/load_npy_4GiB", f32, shapes{{65536, 16384}}, 1, loadNpy},
 }
 
 // eval builds the expression anew in each call, and runs it into a new array.
 func eval(build func(x []expr) expr) preparation {
 	return func(_ *ndarray.Scope, x []expr) call {
 		return func() (any, error) { return build(x).Eval() }
+	}
+}
+
+// evalAll is eval for several results of one run. It returns the first, and frees the others.
+func evalAll(build func(x []expr) []expr) preparation {
+	return scoped(func(s *ndarray.Scope, x []expr) *ndarray.Array {
+		built := build(x)
+		arrays, results := make([]*ndarray.Array, len(built)), make([]ndarray.Result, len(built))
+		for i, e := range built {
+			results[i] = e.Into(&arrays[i])
+		}
+		s.Run(results...)
+		return arrays[0]
+	})
+}
+
+// derived prepares a workload on inputs that are computed once from the uniform ones.
+func derived(derive func(x []expr) []expr, prepare preparation) preparation {
+	return func(s *ndarray.Scope, x []expr) call {
+		var inputs []expr
+		for _, e := range derive(x) {
+			inputs = append(inputs, s.Eval(e).Expr)
+		}
+		return prepare(s, inputs)
 	}
 }
 

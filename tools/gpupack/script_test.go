@@ -75,10 +75,17 @@ func TestBenchPrintsFiguresAlone(t *testing.T) {
 	programs := map[string]string{"bin/bench": `echo gonda "$@"`, "bin/python3": `echo "$@"`}
 	lines, err := runScript(t, programs, []string{"PEERS=cupy jax"}, "bench.sh", "sum")
 	require.NoError(t, err)
-	assert.Equal(t, []string{"gonda -- sum", "bench/peers.py cupy sum", "bench/cupy_only.py sum", "bench/peers.py jax sum"}, lines)
+	assert.Equal(t, []string{"gonda -- sum", "bench/peers.py -- cupy sum", "bench/cupy_only.py sum", "bench/peers.py -- jax sum"}, lines)
 
 	programs["bin/bench"] += "; exit 1"
 	lines, err = runScript(t, programs, []string{"PEERS="}, "bench.sh", "sum", "-scale=0.5")
 	require.Error(t, err)
 	assert.Equal(t, []string{"gonda -scale=0.5 -- sum"}, lines)
+}
+
+func TestNumPyAndGondaShareTheCPUAndTheScale(t *testing.T) {
+	programs := map[string]string{"bin/bench": `echo "$GONDA_DEVICE" "$@"`, "bin/python3": `echo "$@"`}
+	lines, err := runScript(t, programs, nil, "bench.sh", "--numpy")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"cpu -scale 0.0625 -- ^program/", "bench/peers.py -scale 0.0625 -- numpy ^program/"}, lines)
 }
