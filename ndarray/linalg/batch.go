@@ -2,10 +2,12 @@ package linalg
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/gonda/gonda/cuda"
 	"github.com/gonda/gonda/internal/driver"
+	"github.com/gonda/gonda/internal/errs"
 	"github.com/gonda/gonda/internal/layout"
 	"github.com/gonda/gonda/ndarray"
 	"github.com/gonda/gonda/ndarray/internal/routine"
@@ -62,21 +64,28 @@ func (b *batch) addressed(v cuda.View) cuda.View {
 // operands are those of a [driver.LAPACKCall], for the whole batch.
 type operands struct{ a, b, pivots, values, u, v, info cuda.View }
 
-// elementsAtOnce bounds the batches of large matrices, which the libraries index with 32 bits.
-const elementsAtOnce = 1 << 27
+// atOnce returns how many matrices one call takes.
+func (b *batch) atOnce(c *driver.LAPACKCall) int {
+	if !b.together {
+		return 1
+	}
+	limit := driver.MaxBatch
+	if c.Routine == driver.Syev && c.N > driver.MaxJacobi {
+		limit = 1024 // its workspace is many times the size of the matrices
+	}
+	// The libraries index a batch with 32 bits.
+	return min(limit, max((1<<27)/c.N/c.N, 1))
+}
 
 // run makes a call for all the matrices. Its outcomes go to the batch's info unless there is another.
 func (b *batch) run(c driver.LAPACKCall, o operands) {
-	if max(c.M, c.N, c.K) > 1<<31-1 {
-		b.Fail(fmt.Errorf("%w: an extent of 2^31 or more is too large for cuSOLVER", ndarray.ErrShape))
+	if max(c.M, c.N, c.K) > math.MaxInt32 {
+		b.Fail(errs.New(errs.Shape, "an extent of 2^31 or more is too large for cuSOLVER"))
 	}
 	if o.info.Memory == nil {
 		o.info = b.info
 	}
-	step := 1
-	if b.together {
-		step = min(driver.MaxBatch, max(elementsAtOnce/c.N/c.N, 1))
-	}
+	step := b.atOnce(&c)
 	for first := 0; first < b.count; first += step {
 		at := func(v cuda.View) driver.Ptr { return routine.Address(v) + driver.Ptr(first*b.stride(v)) }
 		c.A, c.B, c.Pivots, c.Values, c.U, c.V, c.Info = at(o.a), at(o.b), at(o.pivots), at(o.values), at(o.u), at(o.v), at(o.info)
