@@ -12,15 +12,15 @@ import (
 
 // A factoriser has LAPACK's routines for one kind of number. Those that can fail return whether they succeeded.
 type factoriser[T wide] interface {
-	getrf(a dense[T], pivots []int) bool
-	trsm(t, b dense[T], upper, transposed, unit bool)
-	potrf(a dense[T]) bool
-	geqrf(a dense[T], scales []T)
-	orgqr(a dense[T], scales []T)
-	// syev reads all of a, and leaves the vectors there if they are wanted.
-	syev(a dense[T], values []float64, vectors bool) bool
-	// gesvd gives no vectors where u and adjoint are empty.
-	gesvd(a dense[T], values []float64, u, adjoint dense[T]) bool
+	Getrf(a dense[T], pivots []int) bool
+	Trsm(t, b dense[T], upper, transposed, unit bool)
+	Potrf(a dense[T]) bool
+	Geqrf(a dense[T], scales []T)
+	Orgqr(a dense[T], scales []T)
+	// Syev reads all of a, and leaves the vectors there if they are wanted.
+	Syev(a dense[T], values []float64, vectors bool) bool
+	// Gesvd gives no vectors where u and adjoint are empty.
+	Gesvd(a dense[T], values []float64, u, adjoint dense[T]) bool
 }
 
 // checkLAPACK refuses what cuSOLVER and cuBLAS would.
@@ -128,13 +128,13 @@ func (p problem[T]) substitute() {
 	a, b := loadDense[T](p.matrix(p.A, p.N, p.N), p.N), loadDense[T](stored, p.N)
 	defer b.store(stored)
 	if p.Routine == driver.Trsm {
-		p.trsm(a, b, p.Upper, false, p.UnitDiagonal)
+		p.Trsm(a, b, p.Upper, false, p.UnitDiagonal)
 		return
 	}
 	pivots := load[float64](p.pivots())
 	if p.Transposed {
-		p.trsm(a, b, true, true, false)
-		p.trsm(a, b, false, true, true)
+		p.Trsm(a, b, true, true, false)
+		p.Trsm(a, b, false, true, true)
 		for row, pivot := range slices.Backward(pivots) {
 			b.swapRows(row, int(pivot)-1)
 		}
@@ -143,8 +143,8 @@ func (p problem[T]) substitute() {
 	for row, pivot := range pivots {
 		b.swapRows(row, int(pivot)-1)
 	}
-	p.trsm(a, b, false, false, true)
-	p.trsm(a, b, true, false, false)
+	p.Trsm(a, b, false, false, true)
+	p.Trsm(a, b, true, false, false)
 }
 
 // inPlace runs the routines that overwrite A. Where cuSOLVER leaves A undefined, they leave rubbish too.
@@ -155,20 +155,20 @@ func (p problem[T]) inPlace(rows int) bool {
 	switch p.Routine {
 	case driver.Getrf:
 		pivots := make([]int, min(rows, p.N))
-		ok := p.getrf(a, pivots)
+		ok := p.Getrf(a, pivots)
 		for i, pivot := range pivots {
 			p.pivots().set(i, complex(float64(pivot+1), 0))
 		}
 		return ok
 	case driver.Potrf:
 		a.mirrorLower()
-		return p.potrf(a)
+		return p.Potrf(a)
 	case driver.Geqrf:
 		scales := make([]T, min(rows, p.N))
-		p.geqrf(a, scales)
+		p.Geqrf(a, scales)
 		store(p.operand(p.Values, p.DType, len(scales)), scales)
 	case driver.Orgqr:
-		p.orgqr(a, load[T](p.operand(p.Values, p.DType, p.K)))
+		p.Orgqr(a, load[T](p.operand(p.Values, p.DType, p.K)))
 	default:
 		if p.Routine == driver.Syev {
 			a.mirrorLower()
@@ -189,13 +189,13 @@ func (p problem[T]) iterate(a dense[T]) bool {
 	values := make([]float64, p.N)
 	defer store(p.operand(p.Values, p.DType.Real(), p.N), values)
 	if p.Routine == driver.Syev {
-		return p.syev(a, values, p.Vectors)
+		return p.Syev(a, values, p.Vectors)
 	}
 	if !p.Vectors {
-		return p.gesvd(a, values, dense[T]{}, dense[T]{})
+		return p.Gesvd(a, values, dense[T]{}, dense[T]{})
 	}
 	u, v := newDense[T](p.M, p.K), newDense[T](p.N, p.N)
-	ok := p.gesvd(a, values, u, v)
+	ok := p.Gesvd(a, values, u, v)
 	if p.Batch > 0 {
 		v = v.adjoint()
 	}

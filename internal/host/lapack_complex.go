@@ -15,7 +15,7 @@ type complexFactoriser struct{}
 
 type complexDense = dense[complex128]
 
-func (complexFactoriser) trsm(t, b complexDense, upper, transposed, unit bool) {
+func (complexFactoriser) Trsm(t, b complexDense, upper, transposed, unit bool) {
 	trsmFunc[complex128](gonum.Implementation{}.Ztrsm).call(t, b, upper, transposed, unit)
 }
 
@@ -37,7 +37,7 @@ func eliminate(a complexDense, k int) {
 	}
 }
 
-func (complexFactoriser) getrf(a complexDense, pivots []int) bool {
+func (complexFactoriser) Getrf(a complexDense, pivots []int) bool {
 	ok := true
 	for k := range pivots {
 		pivots[k] = k + gonum.Implementation{}.Izamax(a.rows-k, a.data[k*a.columns+k:], a.columns)
@@ -50,8 +50,8 @@ func (complexFactoriser) getrf(a complexDense, pivots []int) bool {
 	return ok
 }
 
-// potrf scales the columns of L by the roots of the pivots.
-func (complexFactoriser) potrf(a complexDense) bool {
+// Potrf scales the columns of L by the roots of the pivots.
+func (complexFactoriser) Potrf(a complexDense) bool {
 	for k := range a.rows {
 		pivot := real(*a.at(k, k))
 		if !(pivot > 0) {
@@ -130,7 +130,7 @@ func expand(a complexDense, reflectors []reflector, core dense[float64]) {
 	}
 }
 
-func (complexFactoriser) geqrf(a complexDense, scales []complex128) {
+func (complexFactoriser) Geqrf(a complexDense, scales []complex128) {
 	for k := range scales {
 		h, head := newReflector(a.below(k, k))
 		h.adjoint().left(a, k+1)
@@ -141,7 +141,7 @@ func (complexFactoriser) geqrf(a complexDense, scales []complex128) {
 	}
 }
 
-func (complexFactoriser) orgqr(a complexDense, scales []complex128) {
+func (complexFactoriser) Orgqr(a complexDense, scales []complex128) {
 	var reflectors []reflector
 	for k, scale := range scales {
 		*a.at(k, k) = 1
@@ -150,7 +150,7 @@ func (complexFactoriser) orgqr(a complexDense, scales []complex128) {
 	expand(a, reflectors, dense[float64]{})
 }
 
-func (complexFactoriser) syev(a complexDense, values []float64, vectors bool) bool {
+func (complexFactoriser) Syev(a complexDense, values []float64, vectors bool) bool {
 	var reflectors []reflector
 	core := newDense[float64](a.rows, a.rows)
 	for k := range a.rows {
@@ -161,14 +161,14 @@ func (complexFactoriser) syev(a complexDense, values []float64, vectors bool) bo
 			*core.at(k+1, k), reflectors = head, append(reflectors, h)
 		}
 	}
-	ok := realFactoriser{}.syev(core, values, vectors)
+	ok := realFactoriser{}.Syev(core, values, vectors)
 	if vectors {
 		expand(a, reflectors, core)
 	}
 	return ok
 }
 
-func (complexFactoriser) gesvd(a complexDense, values []float64, u, adjoint complexDense) bool {
+func (complexFactoriser) Gesvd(a complexDense, values []float64, u, adjoint complexDense) bool {
 	var lefts, rights []reflector
 	n := a.columns
 	core := newDense[float64](n, n)
@@ -182,10 +182,10 @@ func (complexFactoriser) gesvd(a complexDense, values []float64, u, adjoint comp
 		}
 	}
 	if u.data == nil {
-		return realFactoriser{}.gesvd(core, values, dense[float64]{}, dense[float64]{})
+		return realFactoriser{}.Gesvd(core, values, dense[float64]{}, dense[float64]{})
 	}
 	coreU, coreAdjoint := newDense[float64](n, n), newDense[float64](n, n)
-	ok := realFactoriser{}.gesvd(core, values, coreU, coreAdjoint)
+	ok := realFactoriser{}.Gesvd(core, values, coreU, coreAdjoint)
 	expand(u, lefts, coreU)
 	expand(adjoint, rights, coreAdjoint.adjoint())
 	copy(adjoint.data, adjoint.adjoint().data)

@@ -31,38 +31,38 @@ func (f trsmFunc[T]) call(t, b dense[T], upper, transposed, unit bool) {
 		b.rows, b.columns, 1, t.data, t.columns, b.data, b.columns)
 }
 
-func (realFactoriser) trsm(t, b dense[float64], upper, transposed, unit bool) {
+func (realFactoriser) Trsm(t, b dense[float64], upper, transposed, unit bool) {
 	trsmFunc[float64](blasgonum.Implementation{}.Dtrsm).call(t, b, upper, transposed, unit)
 }
 
-func (f realFactoriser) getrf(a dense[float64], pivots []int) bool {
+func (f realFactoriser) Getrf(a dense[float64], pivots []int) bool {
 	return f.native.Dgetrf(a.rows, a.columns, a.data, a.columns, pivots)
 }
 
-func (f realFactoriser) potrf(a dense[float64]) bool {
+func (f realFactoriser) Potrf(a dense[float64]) bool {
 	return f.native.Dpotrf(blas.Lower, a.rows, a.data, a.columns)
 }
 
-func (f realFactoriser) geqrf(a dense[float64], scales []float64) {
+func (f realFactoriser) Geqrf(a dense[float64], scales []float64) {
 	withWork(func(work []float64, size int) {
 		f.native.Dgeqrf(a.rows, a.columns, a.data, a.columns, scales, work, size)
 	})
 }
 
-func (f realFactoriser) orgqr(a dense[float64], scales []float64) {
+func (f realFactoriser) Orgqr(a dense[float64], scales []float64) {
 	withWork(func(work []float64, size int) {
 		f.native.Dorgqr(a.rows, a.columns, len(scales), a.data, a.columns, scales, work, size)
 	})
 }
 
-func (f realFactoriser) syev(a dense[float64], values []float64, vectors bool) (ok bool) {
+func (f realFactoriser) Syev(a dense[float64], values []float64, vectors bool) (ok bool) {
 	withWork(func(work []float64, size int) {
 		ok = f.native.Dsyev(either(vectors, lapack.EVCompute, lapack.EVNone), blas.Lower, a.rows, a.data, a.columns, values, work, size)
 	})
 	return ok
 }
 
-func (f realFactoriser) gesvd(a dense[float64], values []float64, u, adjoint dense[float64]) (ok bool) {
+func (f realFactoriser) Gesvd(a dense[float64], values []float64, u, adjoint dense[float64]) (ok bool) {
 	job := either(u.data == nil, lapack.SVDNone, either(u.columns == a.rows, lapack.SVDAll, lapack.SVDStore))
 	withWork(func(work []float64, size int) {
 		ok = f.native.Dgesvd(job, job, a.rows, a.columns, a.data, a.columns, values,

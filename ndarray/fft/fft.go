@@ -23,7 +23,7 @@ type settings struct {
 type Norm uint8
 
 const (
-	// Backward, the default, divides the inverse transform by n.
+	// Backward divides the inverse transform by n. It is the default.
 	Backward Norm = iota
 	// Ortho divides both by the root of n.
 	Ortho
