@@ -36,6 +36,7 @@ var coreReferences = map[string]reference{
 	"single/sum_middle":     wantSumMiddle,
 	"single/argmax_rows":    byRow(func(row []float64) float64 { return float64(floats.MaxIdx(row)) }),
 	"single/var":            whole(func(v []float64) float64 { return stat.PopVariance(v, nil) }),
+	"single/cumsum":         func(x []grid) []float64 { return floats.CumSum(flat(x[0]), flat(x[0])) },
 
 	"library/sort":       func(x []grid) []float64 { return slices.Sorted(slices.Values(flat(x[0]))) },
 	"library/matmul_f32": wantMatmul,

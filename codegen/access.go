@@ -58,6 +58,9 @@ func (e *emitter) findRun(v *Value) (run, bool) {
 			if c.Vector == 1 || alignment == 0 {
 				continue
 			}
+			if c.Overlap {
+				alignment = v.DType.Size()
+			}
 			if e.schedule.Serial {
 				alignment = 0
 			}
@@ -138,7 +141,7 @@ func (e *emitter) store(s *scope, v *Value) {
 	ds, element := e.dims.over(v.Axes), e.value(s, v.Args[0])
 	var r run
 	packed := false
-	if v.Combine == Overwrite && len(v.Args) == 1 {
+	if v.Combine == Overwrite && len(v.Args) == 1 && !e.rows.Overlap {
 		r, packed = e.findRun(v)
 	}
 	live := e.rows.live(r.name)

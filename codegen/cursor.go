@@ -27,7 +27,7 @@ func (e *emitter) newCursor(name string, s Space) *cursor {
 	if len(s.Axes) > 0 {
 		c.chunk = dim{name + "c", s.Unroll, s.set()}
 		c.element = dim{name + "e", s.Vector, AxisOf(s.inner())}
-		c.ragged = e.Extents[s.inner()]%s.Vector != 0 || s.Anchor != nil
+		c.ragged = e.Extents[s.inner()]%s.Vector != 0 && !s.Overlap || s.Anchor != nil
 	}
 	return c
 }
@@ -55,6 +55,9 @@ func (c *cursor) live(skip string) []string {
 	conditions := []string{c.name + "live" + c.perChunk().subscripts()}
 	if c.ragged && skip != c.element.name {
 		conditions = append(conditions, c.element.name+" < "+c.length())
+	}
+	if c.Overlap {
+		conditions = append(conditions, c.element.name+" >= "+c.name+"repeats"+c.perChunk().subscripts())
 	}
 	return conditions
 }
@@ -107,6 +110,10 @@ func (e *emitter) place(s *scope, c *cursor, first, step, end string) {
 	s.each(ds, "%s = %s + %s * %s;", number, first, c.chunk.number(), step)
 	s.each(ds, "%s = %s < %s;", live, number, end)
 	s.each(ds, "if (!%s) %s = %s - 1;", live, number, end)
+	if c.Patch != nil {
+		e.placeInPatch(s, c, number, live)
+		return
+	}
 	for i, position := range slices.Backward(e.digits(c, number, c.counts(e.Kernel))) {
 		if c.Axes[i] == c.inner() && c.Vector > 1 {
 			position += fmt.Sprintf(" * %d", c.Vector)
@@ -121,6 +128,27 @@ func (e *emitter) place(s *scope, c *cursor, first, step, end string) {
 	phase := e.once(c.name+"phase", func() string { return e.arguments.integer(e.index, c.Anchor.start()&(c.Vector-1)) })
 	s.each(ds, "%s = gonda::align_chunk<%d, _index>(%s, %s + %s, %s, %s);", s.declare("int", c.name+"length", ds), c.Vector,
 		e.coordinate(c.inner(), c.element.name), phase, e.position(s, c.Anchor, c.element.name), e.extent(c.inner()), live)
+}
+
+// placeInPatch takes the low bits of a chunk's number for its place in a patch, and the rest for the patch's.
+func (e *emitter) placeInPatch(s *scope, c *cursor, number, live string) {
+	ds := c.perChunk()
+	positions, sides, below := map[int]string{}, map[int]int{}, 1
+	for _, axis := range c.Axes {
+		positions[axis], sides[axis] = s.declare("_index", axisName(axis), ds), 1
+		s.each(ds, "%s = 0;", positions[axis])
+	}
+	for _, step := range c.Patch {
+		s.each(ds, "%s += %s / %d %% %d * %d;", positions[step.Axis], number, below, step.Count, sides[step.Axis])
+		sides[step.Axis], below = sides[step.Axis]*step.Count, below*step.Count
+	}
+	s.each(ds, "%s /= %d;", number, below)
+	for i, patch := range slices.Backward(e.digits(c, number, c.counts(e.Kernel))) {
+		axis := c.Axes[i]
+		if s.each(ds, "%s += %s * %d;", positions[axis], patch, sides[axis]); sides[axis] > 1 {
+			s.each(ds, "if (%s >= %s) { %[1]s = %[2]s - 1; %s = false; }", positions[axis], e.extent(axis), live)
+		}
+	}
 }
 
 // digits returns C expressions that split a number by the given counts. They change the number,
@@ -146,8 +174,15 @@ func (e *emitter) divisor(by int) string {
 	return e.arguments.field("gonda::Divisor<"+e.count.CName()+">", size, data)
 }
 
+// measure settles what the last chunk of a line covers.
 func (e *emitter) measure(s *scope, c *cursor) {
-	if ds := c.perChunk(); c.ragged {
+	ds := c.perChunk()
+	if c.Overlap {
+		start, repeats := e.coordinate(c.inner(), c.element.name), s.declare("int", c.name+"repeats", ds)
+		s.each(ds, "%s = %d - (int)gonda::at_most<_index>(%s - %s, %[2]d);", repeats, c.Vector, e.extent(c.inner()), start)
+		s.each(ds, "%s -= %s;", start, repeats)
+	}
+	if c.ragged {
 		s.each(ds, "%s = (int)gonda::at_most<_index>(%s - %s, %d);", s.declare("int", c.name+"length", ds),
 			e.extent(c.inner()), e.coordinate(c.inner(), c.element.name), c.Vector)
 	}

@@ -35,7 +35,7 @@ type emitter struct {
 func Emit(k *Kernel, s *Schedule) *Program {
 	e := &emitter{Kernel: k, schedule: s, index: dtype.Int32, count: dtype.Uint32, shared: map[any]string{}}
 	e.block, e.split, e.scans = "blockIdx.x", "blockIdx.y", k.Of(Scan) != nil
-	if k.wide() {
+	if k.wide() || max(s.Parallel.Chunks(k), s.Group.Chunks(k)) > narrowLimit {
 		e.index, e.count = dtype.Int64, dtype.Uint64
 	}
 	e.top = newScope(nil, k.Parallel|s.Unrolled)
@@ -122,8 +122,11 @@ func (e *emitter) compute(s *scope, v *Value) []string {
 	case Load:
 		result = e.load(s, v)
 	case Index:
-		offset := e.once(v, func() string { return e.arguments.integer(e.index, v.Address.Offset) })
-		result = fmt.Sprintf("(%s)(%s + %s)", v.DType.CName(), offset, e.position(s, v, ""))
+		// With no offset, the compiler can see which bits the elements of a chunk have in common.
+		if result = e.position(s, v, ""); v.Address.Offset != 0 {
+			result += " + " + e.once(v, func() string { return e.arguments.integer(e.index, v.Address.Offset) })
+		}
+		result = fmt.Sprintf("(%s)(%s)", v.DType.CName(), result)
 	case Scalar:
 		result = e.arguments.patched(v.DType.CName(), Patch{Kind: ScalarPatch, Size: v.DType.Size(), Slot: v.Slot})
 	case Constant:

@@ -39,7 +39,7 @@ func (e *emitter) begin(s *scope, v *Value, ds dims) accumulation {
 // step adds the elements that are in hand.
 func (e *emitter) step(s *scope, a accumulation) {
 	var live []string
-	if a.Over&e.lanes.set() != 0 {
+	if a.Over&e.lanes.set() != 0 && !a.Func.Fold.Idempotent {
 		live = e.lanes.live("")
 	}
 	ds := e.dims.over(a.Axes | a.Over)

@@ -42,8 +42,8 @@ var reductions = [...]struct {
 	Min:    {"min", 2, "z = a", Fold{Accumulator: "T", Identity: "gonda::Limits<T>::highest()", Map: "x", Merge: "gonda::minimum(a, b)"}},
 	NanMax: {"nanmax", 1, "z = a", Fold{Accumulator: "T", Identity: "gonda::Limits<T>::nan()", Map: "x", Merge: "fmax(a, b)"}},
 	NanMin: {"nanmin", 1, "z = a", Fold{Accumulator: "T", Identity: "gonda::Limits<T>::nan()", Map: "x", Merge: "fmin(a, b)"}},
-	ArgMax: {"argmax", 6, "z = a.position", Fold{Accumulator: "gonda::Champion<T, I, true>", Map: "_type_reduce(x, i)", Merge: "a.merge(b)"}},
-	ArgMin: {"argmin", 6, "z = a.position", Fold{Accumulator: "gonda::Champion<T, I, false>", Map: "_type_reduce(x, i)", Merge: "a.merge(b)"}},
+	ArgMax: {"argmax", 6, "z = a.result()", Fold{Accumulator: "gonda::Champion<T, I, true>", Map: "_type_reduce(x, i)", Merge: "a.merge(b)"}},
+	ArgMin: {"argmin", 6, "z = a.result()", Fold{Accumulator: "gonda::Champion<T, I, false>", Map: "_type_reduce(x, i)", Merge: "a.merge(b)"}},
 	Variance: {"var", 10, "z = a.variance(ddof)", Fold{
 		Accumulator: "gonda::Moments<T>", Step: "a.add(x)", Merge: "a.merge(b)"}},
 	NanVariance: {"nanvar", 12, "z = a.count > ddof ? a.variance(ddof) : gonda::Limits<T>::nan()", Fold{
@@ -73,7 +73,10 @@ func (r Reduction) build(d, position dtype.DType) *Func {
 	switch r {
 	case Sum:
 		f.Fold.Additive = d.Kind() == dtype.Float
+	case Max, Min, NanMax, NanMin:
+		f.Fold.Idempotent = true
 	case ArgMax, ArgMin:
+		f.Fold.Idempotent, f.Fold.OrderedStep = true, "a.meet(x, i)"
 		f.In = append(f.In, Param{Name: "i", DType: position})
 		f.Typedefs = append(f.Typedefs, Typedef{"I", position})
 		f.Out[0].DType, f.Fold.Bytes = dtype.Int64, 2*max(d.Size(), position.Size())

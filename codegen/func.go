@@ -87,6 +87,10 @@ type Fold struct {
 	Merge string
 	// Step, if set, adds the inputs to the accumulator a more cheaply than Map and Merge would.
 	Step string
+	// OrderedStep, if set, replaces Step where a thread meets its elements in the order of one axis.
+	OrderedStep string
+	// Idempotent marks a fold to which meeting an element again makes no difference.
+	Idempotent bool
 	// Additive marks a plain sum of floats, which may take in a product by fused multiply-add.
 	Additive bool
 }

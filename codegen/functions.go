@@ -2,6 +2,7 @@ package codegen
 
 import (
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 )
@@ -93,6 +94,9 @@ func foldDefinition(v *Value) string {
 	step := fmt.Sprintf("_a = _merge(_a, static_cast<_type_reduce>((%s)))", f.quote("map_expr", fold.Map))
 	if fold.Step != "" {
 		step = "const _type_reduce a = _a; _a = " + fold.Step
+	}
+	if fold.OrderedStep != "" && bits.OnesCount64(uint64(v.Over)) == 1 {
+		step = "const _type_reduce a = _a; _a = " + fold.OrderedStep
 	}
 	return fmt.Sprintf(`typedef %[2]s _type_reduce;
 static_assert(sizeof(_type_reduce) <= %[3]d, "a reduction's accumulator may take at most %[3]d bytes");

@@ -129,7 +129,7 @@ var mathOps = []row{
 	{"arctan2", "ArcTan2", rule{signature: "T y, T x -> T z"}, 35, "returns the angle of the point (x, e), from -π to π.",
 		text{"f": "atan2(y, x)"}},
 	{"hypot", "Hypot", binaryRule, 20, "returns sqrt(e*e + y*y), without overflow in the squares.",
-		text{"f": "fmax(fabs(x), fabs(y)) > 1e37f ? 2 * hypot(x / 2, y / 2) : hypot(x, y)"}},
+		text{"f": "gonda::hypotenuse(x, y)"}},
 	{"logaddexp", "LogAddExp", binaryRule, 40, "returns log(exp(e) + exp(y)), without overflow in the exponentials.",
 		text{"f": "fmax(x, y) + (x == y ? T(0.693147180559945309417) : log1p(exp(-fabs(x - y))))"}},
 	{"logaddexp2", "LogAddExp2", binaryRule, 40, "is [Expr.LogAddExp] to base 2.",

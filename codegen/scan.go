@@ -5,6 +5,10 @@ import (
 	"slices"
 )
 
+// ChainTeams is the fewest teams, each a warp of adjacent lanes or one lane otherwise, that a split
+// scan needs. Its tree of totals then has room for 8^8 tiles.
+const ChainTeams = 8
+
 // chained reports whether each block of a scan takes one tile of a row, rather than all in turn.
 func (e *emitter) chained() bool { return e.scans && e.schedule.Splits > 1 }
 
@@ -50,11 +54,35 @@ func (e *emitter) scan(s *scope, v *Value) []string {
 	}
 	a.total = slots + ".value"
 	inputs := e.inputs(s, v, PerElement)
+	if e.chained() {
+		e.prefetch(s)
+	}
 	ds := e.dims.over(v.Axes)
 	s.each(ds, "%s = %s._identity();", a.total, a.fold)
 	s.each(ds, "%s%s._step(%s);", guard(c.live("")), a.fold, list([]string{a.total}, inputs))
 	s.each(perRow, "gonda::scan_tile<%s>(%s, %s, %s);", e.laneLayout(), a.fold, name+perRow.subscripts(), past)
 	return e.finish(s, a)
+}
+
+// prefetchBytes is how far a chained scan looks ahead: a small part of the device's L2 cache.
+const prefetchBytes = 4 << 20
+
+// prefetch asks for the elements that lie some way further along the group than those just loaded.
+func (e *emitter) prefetch(s *scope) {
+	c, axis := e.lanes, e.lanes.inner()
+	loads := slices.DeleteFunc(e.Of(Load), func(v *Value) bool {
+		return v.Address.Terms != nil || !v.Axes.Has(axis) || v.Axes&^(e.Parallel|e.Group) != 0
+	})
+	stepBytes := 1
+	for _, v := range loads {
+		stepBytes += e.Size(v.Axes&e.Parallel) * v.DType.Size()
+	}
+	ahead := e.arguments.integer(e.index, min(prefetchBytes/stepBytes, e.Extents[axis]))
+	for _, v := range loads {
+		s.each(e.dims.over(v.Axes).without(c.element.name), "if (%s < %s - %s) gonda::prefetch(%s + (%s + %s));",
+			e.coordinate(axis, c.element.name), e.extent(axis), ahead,
+			e.pointer(v), e.position(s, v, c.element.name), e.scaled(ahead, axis, v.Address.Strides[axis]))
+	}
 }
 
 // chain lays out the tree of totals in scratch memory, and returns the gonda::Chain for it.
@@ -63,11 +91,15 @@ func (e *emitter) chain(a accumulation, perRow dims) string {
 	count, number := perRow.flat()
 	row, rows, _, _ := e.thread()
 	allRows, links := s.Blocks(e.Kernel)*s.Rows*count, 0
-	for nodes := s.Splits; nodes > 1; nodes = CeilDiv(nodes, s.Lanes) {
+	branches := ChainTeams
+	if s.LanesAdjacent {
+		branches = WarpThreads
+	}
+	for nodes := s.Splits; nodes > 1; nodes = CeilDiv(nodes, branches) {
 		links += nodes * allRows
 	}
 	pointer := e.arguments.pointer("void", ScratchPatch, 0, e.scratch)
 	e.scratch += links * 8 * CeilDiv(a.Func.Fold.Bytes, 4)
-	return fmt.Sprintf("gonda::Chain<%s>{%s, (_block * %d + %s) * %s + %s, (unsigned)%s, _split, (unsigned)%s}", a.accumulator,
+	return fmt.Sprintf("gonda::Chain<%s, %d>{%s, (_block * %d + %s) * %s + %s, (unsigned)%s, _split, (unsigned)%s}", a.accumulator, branches,
 		pointer, count, number, rows, row, e.arguments.integer(e.count, allRows), e.arguments.integer(e.count, s.Splits))
 }

@@ -24,6 +24,26 @@ type Space struct {
 	// Anchor, if set, is an access whose lines start at any alignment. The first chunk of each line
 	// is then cut short, so that the anchor's other chunks are aligned.
 	Anchor *Value
+	// Overlap has the last chunk of a line reach back into the one before, instead of being short.
+	// No access is then known to be aligned.
+	Overlap bool
+	// Patch, if set, has consecutive chunks fill a box before they move on along the axes, so that
+	// accesses that run different ways each use whole sectors. Vector is then 1.
+	Patch []PatchStep
+}
+
+// PatchStep repeats what the earlier steps cover along an axis, a few times.
+type PatchStep struct{ Axis, Count int }
+
+// side returns the extent of the patch along an axis.
+func (s Space) side(axis int) int {
+	side := 1
+	for _, step := range s.Patch {
+		if step.Axis == axis {
+			side *= step.Count
+		}
+	}
+	return side
 }
 
 func (s Space) set() AxisSet {
@@ -36,11 +56,11 @@ func (s Space) set() AxisSet {
 
 func (s Space) inner() int { return s.Axes[len(s.Axes)-1] }
 
-// counts returns the number of chunks along each axis.
+// counts returns the number of chunks, or of patches, along each axis.
 func (s Space) counts(k *Kernel) []int {
 	counts := make([]int, len(s.Axes))
 	for i, axis := range s.Axes {
-		counts[i] = k.Extents[axis]
+		counts[i] = CeilDiv(k.Extents[axis], s.side(axis))
 		if axis == s.inner() {
 			if s.Anchor != nil {
 				counts[i] += s.Vector - 1
@@ -54,8 +74,8 @@ func (s Space) counts(k *Kernel) []int {
 // Chunks returns the number of chunks in the space.
 func (s Space) Chunks(k *Kernel) int {
 	chunks := 1
-	for _, count := range s.counts(k) {
-		chunks *= count
+	for i, count := range s.counts(k) {
+		chunks *= count * s.side(s.Axes[i])
 	}
 	return chunks
 }
@@ -153,6 +173,7 @@ func (s *Schedule) String() string {
 	add(s.TileSide > 0, "tiles of %d", s.TileSide)
 	add(grouped && s.LanesAdjacent, "rows")
 	add(grouped && !s.LanesAdjacent, "columns")
+	add(s.Parallel.Patch != nil || s.Group.Patch != nil, "patches")
 	add(vector > 1, "vectors of %d", vector)
 	add(s.Lanes > 1, "%d lanes", s.Lanes)
 	add(s.Splits > 1, "%d splits", s.Splits)

@@ -10,8 +10,8 @@ import (
 const (
 	// bytesInFlight is what each thread of a full device must be loading at once to keep memory busy.
 	bytesInFlight = 32
-	// workInHand bounds the instructions that unrolling may put in one thread.
-	workInHand = 512
+	// WorkInHand bounds the instructions that unrolling may put in one thread.
+	WorkInHand = 512
 	// serialVector is the run of elements that a CPU's compiler turns into vector instructions.
 	serialVector = 16
 	// tileSide and tileBytes size the squares through which transposed operands are turned.
@@ -33,21 +33,19 @@ func Schedule(k *codegen.Kernel, target codegen.Target, unrolled codegen.AxisSet
 		return s
 	}
 	p := &s.Parallel
-	across, turned := crossing(k, p.Axes)
-	if turned != nil {
-		p.Axes = slices.DeleteFunc(p.Axes, func(axis int) bool { return axis == across })
-		if k.Extents[across] <= thinAxis && unrolled == 0 {
-			s.Unrolled, turned = codegen.AxisOf(across), nil
-		} else {
-			p.Axes = slices.Insert(p.Axes, len(p.Axes)-1, across)
-		}
+	accesses := k.Of(codegen.Load, codegen.Store)
+	across, turned, oneWay := crossing(k, p.Axes)
+	if turned != nil && k.Extents[across] <= thinAxis && unrolled == 0 {
+		s.Unrolled, p.Axes = codegen.AxisOf(across), slices.DeleteFunc(p.Axes, func(axis int) bool { return axis == across })
 	}
-	inner := p.Axes[len(p.Axes)-1]
-	if turned != nil && unrolled == 0 && k.Extents[inner] > thinAxis {
+	switch inner := p.Axes[len(p.Axes)-1]; {
+	case turned != nil && oneWay && s.Unrolled == 0 && fills(k.Extents[across], tileSide/2) && fills(k.Extents[inner], tileSide/2):
+		p.Axes = slices.Insert(slices.DeleteFunc(p.Axes, func(axis int) bool { return axis == across }), len(p.Axes)-2, across)
 		tile(k, s, turned)
 		return s
+	case target.Serial || !Patch(k, p, accesses):
+		Vectorize(k, target, p, accesses, k.Of(codegen.Store)[0], s.Unrolled)
 	}
-	Vectorize(k, target, p, k.Of(codegen.Load, codegen.Store), k.Of(codegen.Store)[0], s.Unrolled)
 	if !target.Serial {
 		p.Unroll = Unrolling(k, k.Parallel, s.Unrolled, p.Vector, bytesInFlight)
 	}
@@ -55,18 +53,25 @@ func Schedule(k *codegen.Kernel, target codegen.Target, unrolled codegen.AxisSet
 }
 
 // crossing finds an axis along which some loads are nearly contiguous while they jump along the
-// innermost one, and returns it with those loads.
-func crossing(k *codegen.Kernel, axes []int) (across int, loads []*codegen.Value) {
-	inner := axes[len(axes)-1]
+// innermost one, and returns it with those loads. oneWay is false if others run a third way.
+func crossing(k *codegen.Kernel, axes []int) (across int, loads []*codegen.Value, oneWay bool) {
+	inner, oneWay := axes[len(axes)-1], true
 	for _, v := range k.Of(codegen.Load) {
 		finest := slices.MinFunc(axes, func(a, b int) int { return v.Pace(a) - v.Pace(b) })
 		jumps := v.Pace(inner) > v.Pace(finest) && v.Pace(inner) != math.MaxInt
-		if jumps && v.Address.Terms == nil && v.Axes&^k.Parallel == 0 && (loads == nil || finest == across) {
+		switch {
+		case !jumps || v.Address.Terms != nil || v.Axes&^k.Parallel != 0:
+		case loads == nil || finest == across:
 			across, loads = finest, append(loads, v)
+		default:
+			oneWay = false
 		}
 	}
-	return across, loads
+	return across, loads, oneWay
 }
+
+// fills reports whether an axis that is cut into pieces of a size leaves little of the last one empty.
+func fills(extent, size int) bool { return 4*extent >= 3*codegen.CeilDiv(extent, size)*size }
 
 func tile(k *codegen.Kernel, s *codegen.Schedule, turned []*codegen.Value) {
 	axes, bytes := s.Parallel.Axes, 0
@@ -75,7 +80,7 @@ func tile(k *codegen.Kernel, s *codegen.Schedule, turned []*codegen.Value) {
 	}
 	s.TileSide = tileSide
 	shortest := min(k.Extents[axes[len(axes)-1]], k.Extents[axes[len(axes)-2]])
-	if bytes*tileSide*tileSide > tileBytes || shortest <= tileSide/2 || k.Work(k.Parallel, 0) > workInHand/8 {
+	if bytes*tileSide*tileSide > tileBytes || shortest <= 2*tileSide && shortest%tileSide != 0 || k.Work(k.Parallel, 0) > WorkInHand/8 {
 		s.TileSide /= 2
 	}
 	// A CPU's cache does the turning.
@@ -112,20 +117,33 @@ func Vectorize(k *codegen.Kernel, target codegen.Target, space *codegen.Space, a
 	if target.Serial || anchor != nil && (anchor.Address.Strides[axis] != 1 || anchor.Address.Terms != nil || anchor.Axes&unrolled != 0) {
 		anchor = nil
 	}
+	// Narrow elements are loaded from any address nearly as fast as from an aligned one.
+	readsNarrow := len(accesses) > 0 && !slices.ContainsFunc(accesses, func(v *codegen.Value) bool {
+		return v.Kind == codegen.Store || v.DType.Size() >= wordBytes
+	})
 	for ; width > 1; width /= 2 {
-		aligned := func(v, to *codegen.Value) bool { return v.Alignment(axis, width, to) == width*v.DType.Size() }
+		aligned := func(v, to *codegen.Value) bool {
+			return v.Alignment(axis, width, to) == min(width*v.DType.Size(), codegen.VectorBytes)
+		}
 		space.Vector, space.Anchor = width, nil
 		// A short axis must not be mostly padding.
-		long := k.Extents[axis] >= 8*width
+		// Nor may most warps meet a short chunk, if that is many small elements to take one by one.
+		long := k.Extents[axis] >= 8*width && (width <= 4 || k.Extents[axis] >= 2*codegen.WarpThreads*width)
 		if long && anchor != nil && !aligned(anchor, nil) {
 			space.Anchor = anchor
+		}
+		space.Overlap = readsNarrow && k.Extents[axis]%width != 0 && k.Extents[axis] > width && fills(k.Extents[axis], width) &&
+			(anchor == nil || k.Extents[axis] < 8*codegen.WarpThreads*width)
+		if space.Overlap {
+			space.Anchor = nil
+			return
 		}
 		misplaced := func(v *codegen.Value) bool { return v.Kind == codegen.Store && !aligned(v, space.Anchor) }
 		if (long || k.Extents[axis]%width == 0) && !slices.ContainsFunc(accesses, misplaced) {
 			return
 		}
 	}
-	space.Vector, space.Anchor = 1, nil
+	space.Vector, space.Anchor, space.Overlap = 1, nil, false
 }
 
 // Unrolling returns how many chunks of some axes a thread should hold, a power of two, to have the
@@ -142,7 +160,7 @@ func Unrolling(k *codegen.Kernel, axes, unrolled codegen.AxisSet, vector, bytes 
 		loaded = vector * 4
 	}
 	unroll, work := 1, vector*k.Work(axes&^unrolled, unrolled)
-	for unroll < most && unroll*loaded < bytes && 2*unroll*work <= workInHand {
+	for unroll < most && unroll*loaded < bytes && 2*unroll*work <= WorkInHand {
 		unroll *= 2
 	}
 	return unroll

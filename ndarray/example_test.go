@@ -44,7 +44,7 @@ func ExampleRun() {
 }
 
 func ExampleExpr_Explain() {
-	x := ndarray.Ones(ndarray.Float32, 8, 8)
+	x := ndarray.Ones(ndarray.Float32, 512, 512)
 	plan, err := x.Exp().Matmul(x).Add(1).Explain()
 	if err != nil {
 		fmt.Println(err)

@@ -66,6 +66,8 @@ func Schedule(k *codegen.Kernel, target codegen.Target) *codegen.Schedule {
 		s.bins()
 	case target.Serial:
 		s.serial(alongRows)
+	case !s.repeated && !small && s.crossed():
+		s.crossing()
 	case alongRows:
 		s.rows()
 	default:
@@ -131,7 +133,43 @@ func unrolledAxes(k *codegen.Kernel, target codegen.Target, small bool) (unrolle
 		(v == nil || !runsAlong(v, k.Group, parallel) || k.Size(k.Group)*v.DType.Size() <= sectorBytes) {
 		try(k.Group)
 	}
+	// So it can a short run, between which and the next the rows are neighbours.
+	if v != nil && parallel != 0 && k.Group&unrolled == 0 {
+		order := k.Order(k.Group|parallel, v)
+		finest, next := order[len(order)-1], order[len(order)-2]
+		if k.Group != codegen.AxisOf(finest) && k.Group.Has(finest) && parallel.Has(next) && k.Extents[finest]*v.DType.Size() <= sectorBytes {
+			try(codegen.AxisOf(finest))
+		}
+	}
 	return unrolled
+}
+
+// swept returns the accesses that move along the group, but for scattered stores.
+func (s *scheduler) swept() []*codegen.Value {
+	return slices.DeleteFunc(s.Of(codegen.Load, codegen.Store), func(v *codegen.Value) bool {
+		return v.Axes&s.Kernel.Group == 0 || v.Kind == codegen.Store && v.Address.Terms != nil
+	})
+}
+
+// crossed reports whether some large accesses run along the rows and others across them. It then
+// makes neighbours of the rows that those run across.
+func (s *scheduler) crossed() bool {
+	parallel, group := s.Kernel.Parallel&^s.Unrolled, s.Kernel.Group&^s.Unrolled
+	var along, across *codegen.Value
+	for _, v := range s.swept() {
+		switch {
+		case s.Serial || v.Address.Terms != nil || (parallel|group)&^v.Axes != 0:
+		case runsAlong(v, group, parallel):
+			along = v
+		default:
+			across = v
+		}
+	}
+	if along == nil || across == nil {
+		return false
+	}
+	s.Schedule.Parallel.Axes, s.Schedule.Group.Axes = s.Order(parallel, across), s.Order(group, along)
+	return true
 }
 
 // vectorize widens the chunks of the space along which the guide runs.
@@ -139,10 +177,10 @@ func (s *scheduler) vectorize(space *codegen.Space) {
 	if s.small || s.guide == nil {
 		return
 	}
-	inner := space.Axes[len(space.Axes)-1]
-	accesses := slices.DeleteFunc(s.Of(codegen.Load, codegen.Store), func(v *codegen.Value) bool {
-		return v.Axes&s.Kernel.Group == 0 || v.Kind == codegen.Store && v.Address.Terms != nil
-	})
+	inner, accesses := space.Axes[len(space.Axes)-1], s.swept()
+	if !s.Serial && elementwise.Patch(s.Kernel, space, accesses) {
+		return
+	}
 	// A row can be cut to suit its own alignment, but columns pass through rows of every alignment.
 	var anchor *codegen.Value
 	if space == &s.Schedule.Group {
@@ -154,7 +192,7 @@ func (s *scheduler) vectorize(space *codegen.Space) {
 	elementwise.Vectorize(s.Kernel, s.target, space, accesses, anchor, s.Unrolled)
 	// Elements of a word or more are loaded better by neighbouring threads than in pieces by one.
 	size := s.guide.DType.Size()
-	for !s.Serial && size >= 4 && space.Anchor == nil && space.Vector > 1 && s.guide.Alignment(inner, space.Vector, nil) < space.Vector*size {
+	for !s.Serial && size >= 4 && space.Anchor == nil && accesses[len(accesses)-1].Kind == codegen.Load && space.Vector > 1 && s.guide.Alignment(inner, space.Vector, nil) < space.Vector*size {
 		space.Vector /= 2
 	}
 }
@@ -184,6 +222,15 @@ func (s *scheduler) rows() {
 		s.Lanes = min(max(ceilPower(codegen.CeilDiv(chunks, group.Unroll)), 2), codegen.BlockThreads)
 	}
 	s.Rows = max(min(codegen.BlockThreads/s.Lanes, ceilPower(rows)), codegen.CeilDiv(codegen.WarpThreads, s.Lanes))
+	s.split(4)
+}
+
+// crossing gives a warp a few elements of each of a few rows, so that operands which run either way
+// use whole sectors.
+func (s *scheduler) crossing() {
+	s.unrollGroup()
+	s.Rows = min(ceilPower(s.Schedule.Parallel.Chunks(s.Kernel)), codegen.BlockThreads/crossingLanes)
+	s.Lanes, s.LanesAdjacent = codegen.BlockThreads/s.Rows, true
 	s.split(4)
 }
 
@@ -225,7 +272,8 @@ func (s *scheduler) columns() {
 	if rows <= fewRows {
 		// A block takes whole lines of the array. Large blocks leave fewer partials to merge.
 		threads := codegen.BlockThreads
-		if !s.small && !slices.ContainsFunc(s.Of(codegen.Reduce), func(v *codegen.Value) bool { return v.Func.Fold.Bytes > 16 }) {
+		heavy := func(v *codegen.Value) bool { return v.Func.Fold.Bytes*parallel.Vector > 16 }
+		if !s.small && !slices.ContainsFunc(s.Of(codegen.Reduce), heavy) {
 			threads = codegen.MaxBlockThreads
 		}
 		s.Rows, s.Lanes = rows, max(min(threads/rows, turns), 2)

@@ -6,11 +6,13 @@ import (
 )
 
 const (
-	// scanBytes is what each thread of a scan holds. A block stands idle while it waits for those
-	// before it, so it must have loaded more than a reduction's.
-	scanBytes = 128
+	// scanElements is what each thread of a scan holds, if they are words. A block stands idle while it
+	// waits for those before it, so it must have loaded more than a reduction's.
+	scanElements = 32
 	// fewColumns is the most columns that are better scanned as rows, each with the others' sectors in the cache.
 	fewColumns = 4
+	// crossingLanes leaves a warp several rows, for an operand that runs across them.
+	crossingLanes = 8
 )
 
 // scan has a block go through its rows tile by tile or, where that would leave the device idle,
@@ -18,9 +20,14 @@ const (
 func (s *scheduler) scan(alongRows bool) {
 	parallel, group := &s.Schedule.Parallel, &s.Schedule.Group
 	rows := parallel.Chunks(s.Kernel)
-	if alongRows = alongRows || rows <= fewColumns; alongRows {
+	crossed := s.crossed()
+	if crossed {
+		// The cache makes up for loads that use part of a sector, but not for stores.
+		alongRows = runsAlong(s.Of(codegen.Store)[0], s.Kernel.Group, s.Kernel.Parallel)
+	}
+	if alongRows = alongRows || rows <= fewColumns; alongRows && !crossed {
 		s.vectorize(group)
-	} else if s.Serial || rows >= s.target.Threads {
+	} else if s.Serial {
 		s.vectorize(parallel)
 	}
 	rows, chunks := parallel.Chunks(s.Kernel), group.Chunks(s.Kernel)
@@ -28,19 +35,36 @@ func (s *scheduler) scan(alongRows bool) {
 		s.Rows, s.Lanes = min(codegen.CeilDiv(rows, s.target.Threads), codegen.BlockThreads), 1
 		return
 	}
-	group.Unroll = elementwise.Unrolling(s.Kernel, s.Kernel.Group, s.Unrolled, parallel.Vector*group.Vector, scanBytes)
-	if s.small || chunks < group.Unroll*codegen.WarpThreads {
-		group.Unroll = min(group.Unroll, 4)
+	held := max(scanElements*4/max(s.Of(codegen.Scan)[0].Func.Fold.Bytes, 4)/group.Vector, 1)
+	for held > 1 && held*group.Vector*s.Work(s.Kernel.Group, s.Unrolled) > 2*elementwise.WorkInHand {
+		held /= 2
+	}
+	if group.Unroll = held; s.small || alongRows && chunks < held*codegen.WarpThreads || chunks < held {
+		group.Unroll = min(held, 4)
 	}
 	s.Lanes = ceilPower(codegen.CeilDiv(chunks, group.Unroll))
 	if s.LanesAdjacent = alongRows; alongRows {
+		if crossed && rows*crossingLanes >= s.target.Threads/4 {
+			s.Lanes, group.Unroll = min(s.Lanes, crossingLanes), min(group.Unroll, 8)
+		}
 		s.Lanes = min(max(s.Lanes, 2), codegen.BlockThreads)
 		s.Rows = max(min(codegen.BlockThreads/s.Lanes, ceilPower(rows)), codegen.CeilDiv(codegen.WarpThreads, s.Lanes))
 	} else {
 		s.Lanes = min(s.Lanes, ceilPower(codegen.CeilDiv(s.target.Threads, rows)), codegen.BlockThreads/min(ceilPower(rows), codegen.WarpThreads))
 		s.Rows = codegen.BlockThreads / s.Lanes
 	}
-	if !s.small && s.Lanes > 1 && s.Blocks(s.Kernel)*s.Rows*s.Lanes < s.target.Threads/2 {
+	if s.small {
+		return
+	}
+	// Short rows leave a thread room for several.
+	if chunks <= s.Lanes*group.Unroll && rows*s.Lanes >= 4*s.target.Threads {
+		parallel.Unroll = min(max(held/2/group.Unroll, 1), 4)
+	}
+	teams := s.Lanes
+	if s.LanesAdjacent {
+		teams /= codegen.WarpThreads
+	}
+	if teams >= codegen.ChainTeams && s.Blocks(s.Kernel)*s.Rows*s.Lanes < s.target.Threads/4 {
 		s.Splits = codegen.CeilDiv(chunks, s.Lanes*group.Unroll)
 	}
 }

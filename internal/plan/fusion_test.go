@@ -66,6 +66,7 @@ func programs(t *testing.T) map[string]program {
 	f32 := func(shape ...int) nd.Expr { return unset(t, nd.Float32, shape...) }
 	a, b, c, matrix := f32(n), f32(n), f32(n), f32(4096, 4096)
 
+	cube := f32(200, 200, 200)
 	lat, lon := unset(t, nd.Float64, n/4), unset(t, nd.Float64, n/4)
 	u, v := lat.Sub(0.7).Div(2).Sin(), lon.Sub(1.2).Div(2).Sin()
 	offsets := f32(1<<20, 16).ExpandDims(1).Sub(f32(64, 16))
@@ -105,13 +106,17 @@ func programs(t *testing.T) map[string]program {
 			How: codegen.Accumulate, Shape: []int{100}, Domain: []int{n}, Value: nodeOf(b),
 			Indices: []*plan.Node{plan.Checked(nodeOf(a.AsType(nd.Int32)), 100)},
 		})), 1, 0, "1024 lanes"},
-		"creation":          {nd.Arange(nd.Float32, 4096).Mul(nd.Identity(nd.Float32, 4096)).Add(matrix), 1, 0, "flat"},
-		"reshaped":          {matrix.Exp().Ravel().Add(a).Roll(5), 1, 0, "flat"},
-		"reshaped across":   {matrix.Add(matrix.T()).Ravel().Add(a), 1, 0, "flat"},
-		"user kernels":      {nd.Reduce(l2, []int{1}, nd.Map(squares, matrix.Exp(), 2)).Add(1), 1, 0, "rows"},
-		"unfusible kernel":  {nd.Map(counted, a).Add(1), 2, 4 * n, "flat"},
-		"beyond 32 bits":    {nd.Arange(nd.Int64, 1<<33).Reshape(-1, 1<<13).Sub(matrix.Ravel().Slice(nd.To(1 << 13))).Sum(), 1, small, "splits"},
-		"costly, stretched": {matrix.Add(f32(4096).Exp().Sin()), 2, 4 * 4096, "flat"},
+		"odd lines":            {f32(4096, 4097).Add(f32(4097)), 1, 0, "vectors of 4"},
+		"odd columns of bytes": {unset(t, nd.Uint8, 1<<16, 237).Flip(1).Sum(0), 1, 4 * small, "vectors of 16"},
+		"three ways":           {cube.Add(cube.T()).Add(cube.SwapAxes(1, 2)), 1, 0, "patches"},
+		"crossed sum":          {matrix.Mul(matrix.T()).Sum(), 1, small, "patches"},
+		"creation":             {nd.Arange(nd.Float32, 4096).Mul(nd.Identity(nd.Float32, 4096)).Add(matrix), 1, 0, "flat"},
+		"reshaped":             {matrix.Exp().Ravel().Add(a).Roll(5), 1, 0, "flat"},
+		"reshaped across":      {matrix.Add(matrix.T()).Ravel().Add(a), 1, 0, "flat"},
+		"user kernels":         {nd.Reduce(l2, []int{1}, nd.Map(squares, matrix.Exp(), 2)).Add(1), 1, 0, "rows"},
+		"unfusible kernel":     {nd.Map(counted, a).Add(1), 2, 4 * n, "flat"},
+		"beyond 32 bits":       {nd.Arange(nd.Int64, 1<<33).Reshape(-1, 1<<13).Sub(matrix.Ravel().Slice(nd.To(1 << 13))).Sum(), 1, small, "splits"},
+		"costly, stretched":    {matrix.Add(f32(4096).Exp().Sin()), 2, 4 * 4096, "flat"},
 	}
 }
 

@@ -35,6 +35,12 @@ type graph struct {
 	// reads are the edges that can go stale.
 	reads []edge
 
+	// uncaptured is why the graph cannot be captured, if it cannot.
+	uncaptured error
+	// forms holds the first node met of each library call, and shared the calls that were met in two.
+	forms  map[*Output]*Node
+	shared map[*Output]bool
+
 	// visited finds a node's item by the node's address.
 	visited table
 	// twins finds an earlier item by the hash of its part of the key and of the identities.
@@ -60,7 +66,7 @@ const (
 	basedMark
 )
 
-var spareGraphs = sync.Pool{New: func() any { return new(graph) }}
+var spareGraphs = sync.Pool{New: func() any { return &graph{forms: map[*Output]*Node{}, shared: map[*Output]bool{}} }}
 
 // addressOf tells apart things that the roots keep alive.
 func addressOf[T any](p *T) int { return int(uintptr(unsafe.Pointer(p))) }
@@ -75,14 +81,16 @@ func hashOf(words []int, hash uint64) uint64 {
 // newGraph flattens some roots. The caller releases the graph, whatever the error.
 func newGraph(roots []Root) (*graph, error) {
 	g := spareGraphs.Get().(*graph)
-	g.alarm = -1
-	g.visited.reset()
-	g.twins.reset()
-	for _, r := range roots {
-		if err := r.Node.Err(); err != nil {
-			return g, err
+	for shared := -1; shared < len(g.shared); {
+		// Finding a shared call changes how its amendments are read, so the walk starts again.
+		shared = len(g.shared)
+		g.reset()
+		for _, r := range roots {
+			if err := r.Node.Err(); err != nil {
+				return g, err
+			}
+			g.roots = append(g.roots, g.add(r.Node))
 		}
-		g.roots = append(g.roots, g.add(r.Node))
 	}
 	g.leaves = len(g.operands)
 	for i, r := range roots {
@@ -98,15 +106,23 @@ func newGraph(roots []Root) (*graph, error) {
 
 func (g *graph) release() {
 	const worthKeeping = 1 << 10
-	if g.visited.count > worthKeeping {
-		return
+	if g.visited.count <= worthKeeping {
+		g.reset()
+		clear(g.shared)
+		spareGraphs.Put(g)
 	}
+}
+
+func (g *graph) reset() {
+	g.alarm, g.uncaptured = -1, nil
+	g.visited.reset()
+	g.twins.reset()
+	clear(g.forms)
 	clear(g.items)
 	clear(g.operands)
 	clear(g.reads)
 	g.items, g.args, g.roots, g.key, g.identities = g.items[:0], g.args[:0], g.roots[:0], g.key[:0], g.identities[:0]
 	g.operands, g.scalars, g.clashes, g.reads = g.operands[:0], g.scalars[:0], g.clashes[:0], g.reads[:0]
-	spareGraphs.Put(g)
 }
 
 func (g *graph) argsOf(i int) []int { return g.args[g.items[i].args.from:g.items[i].args.to] }
@@ -131,6 +147,16 @@ func (g *graph) add(n *Node) int {
 	if i, ok := g.visited.get(uint64(addressOf(n))); ok {
 		return i
 	}
+	if n.kind == library {
+		if g.shared[n.origin()] && n.detail.plain != nil {
+			return g.add(n.detail.plain)
+		}
+		if first := g.forms[n.origin()]; first == nil {
+			g.forms[n.origin()] = n
+		} else if first.detail != n.detail {
+			g.shared[n.origin()] = true
+		}
+	}
 	// With the deepest argument first, a long chain is planned link by link, each with its side terms.
 	var deepest *Node
 	for _, e := range n.edges {
@@ -148,7 +174,8 @@ func (g *graph) add(n *Node) int {
 		if e.node.kind != scalar {
 			arg = g.add(e.node)
 		}
-		if args = append(args, arg); e.node.kind == leaf {
+		args = append(args, arg)
+		if e.node.kind == leaf {
 			g.reads = append(g.reads, e)
 		}
 	}
@@ -212,6 +239,9 @@ func (g *graph) describe(n *Node) {
 		g.put(n.phase())
 		g.identities = append(g.identities, addressOf(n.memory), n.Offset)
 	case scalar:
+		if n.detail != nil && n.detail.uncaptured != nil {
+			g.uncaptured = n.detail.uncaptured
+		}
 		g.identities = append(g.identities, int(binary.LittleEndian.Uint64(n.bits[:])), int(binary.LittleEndian.Uint64(n.bits[8:])))
 	case ramp:
 		g.put(n.Strides...)

@@ -75,6 +75,20 @@ func Amend(n *Node, r Routine, scalars []*Node, initial *Node) *Node {
 	return amended.withDetail(detail{routine: r, outputs: n.detail.outputs, scalars: len(scalars), based: initial != nil})
 }
 
+// Otherwise gives a node from [Amend] its plain form: the same result, as arithmetic on the node that
+// was amended. That is used where a run needs the call in more than one form, so that it is made once.
+func (n *Node) Otherwise(plain *Node) *Node {
+	if n.kind == failed {
+		return n
+	}
+	d := *n.detail
+	d.plain = plain
+	return n.clone().withDetail(d)
+}
+
+// origin is the same for a library node and all its amendments.
+func (n *Node) origin() *Output { return &n.detail.outputs[0] }
+
 func (n *Node) inputCount() int {
 	if n.detail.based {
 		return len(n.edges) - n.detail.scalars - 1

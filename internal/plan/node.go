@@ -59,18 +59,20 @@ type Node struct {
 
 // detail holds what few nodes need.
 type detail struct {
-	err     error
-	weak    dtype.Scalar
-	start   []int  // view
-	moves   []Move // view
-	domain  []int  // reduce and scatter: the shape of the input
-	axes    []int  // reduce: sorted; scan and join: one axis; pick: the result's number
-	routine Routine
-	outputs []Output // library
-	scalars int      // library: how many of its last arguments, before any base, are scalars
-	based   bool     // library and scatter: the last argument gives the result's first contents
-	combine codegen.Combine
-	assign  func(source *Node) (Root, error)
+	err        error
+	weak       dtype.Scalar
+	start      []int  // view
+	moves      []Move // view
+	domain     []int  // reduce and scatter: the shape of the input
+	axes       []int  // reduce: sorted; scan and join: one axis; pick: the result's number
+	routine    Routine
+	outputs    []Output // library
+	scalars    int      // library: how many of its last arguments, before any base, are scalars
+	based      bool     // library and scatter: the last argument gives the result's first contents
+	plain      *Node    // library: the same result, with no arithmetic folded into the call
+	uncaptured error    // scalar: why it cannot be part of a graph
+	combine    codegen.Combine
+	assign     func(source *Node) (Root, error)
 }
 
 // An edge to a leaf remembers when it was made, which is the moment that NumPy would have read it.
@@ -159,9 +161,14 @@ func WeakScalar(value dtype.Scalar) *Node {
 	return n.withDetail(detail{weak: value})
 }
 
+// Uncapturable returns a scalar that makes a run fail with the given error if its stream captures.
+func Uncapturable(scalar *Node, reason error) *Node {
+	return scalar.clone().withDetail(detail{uncaptured: reason})
+}
+
 // Weak returns the value of a node made by [WeakScalar].
 func (n *Node) Weak() (dtype.Scalar, bool) {
-	if n.kind != scalar || n.detail == nil {
+	if n.kind != scalar || n.detail == nil || !n.detail.weak.Source.Valid() {
 		return dtype.Scalar{}, false
 	}
 	return n.detail.weak, true

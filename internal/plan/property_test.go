@@ -315,7 +315,7 @@ func (g *generator) requireEqual(t *testing.T, want tensor, got nd.Expr, plan an
 
 func TestIntegerExpressionsMatchPlainGo(t *testing.T) {
 	forEachTarget(t, func(t *testing.T, seed uint64) {
-		g := newGenerator(t, seed, nd.Int8, nd.Int16, nd.Int32, nd.Int32, nd.Int64)
+		g := newGenerator(t, seed, nd.Int8, nd.Int16, nd.Int32, nd.Int64)
 		input := g.array(g.shape())
 		x := g.grow(input, 1+g.IntN(6))
 		other := pick(g, g.made...)

@@ -118,6 +118,9 @@ func Run(roots []Root) error {
 	if err != nil {
 		return err
 	}
+	if g.uncaptured != nil && stream.Capturing() {
+		return g.uncaptured
+	}
 	if err := g.checkFresh(); err != nil {
 		return err
 	}
@@ -178,11 +181,13 @@ func newPlan(g *graph, roots []Root, t codegen.Target) *plan {
 	for i, u := range cuts.units {
 		s, slots := cuts.step(u)
 		for _, slot := range slots {
-			if _, seen := last[slot]; slot >= len(g.operands) {
-				if last[slot] = i; !seen {
-					s.born = append(s.born, slot)
-				}
+			if slot < len(g.operands) {
+				continue
 			}
+			if _, seen := last[slot]; !seen {
+				s.born = append(s.born, slot)
+			}
+			last[slot] = i
 		}
 		p.steps = append(p.steps, s)
 	}

@@ -51,6 +51,15 @@ struct Champion {
                        (((value == other.value) | lost) & (position < other.position));
     return Champion(stays ? value : other.value, stays ? position : other.position);
   }
+
+  // The same, for an element that is not before this one. One that only ties with the start is passed over.
+  __device__ __forceinline__ Champion meet(T x, Position at) const {
+    const bool stays = (Greatest ? x <= value : x >= value) | (value != value);
+    return Champion(stays ? value : x, stays ? position : at);
+  }
+
+  // If every element was passed over, they are all alike.
+  __device__ __forceinline__ Position result() const { return position == Limits<Position>::highest() ? 0 : position; }
 };
 
 // The ratio that moves a running mean. Two units in its last place do not show in the result.

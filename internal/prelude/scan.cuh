@@ -51,6 +51,14 @@ __device__ __forceinline__ unsigned take_ticket(unsigned* dispenser) {
   return ticket;
 }
 
+// Blocks wait for each other, and so tend to load all at once and then not at all. Asking the cache
+// for a later block's input keeps memory busy in between.
+__device__ __forceinline__ void prefetch(const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
 // What one block, going through a row's tiles in turn, has seen so far.
 template <class A>
 struct Carry {
@@ -65,52 +73,88 @@ struct Carry {
 };
 
 // How the blocks that each hold one tile of a row learn what precedes it. The tiles' totals are the
-// leaves of a tree with one branch a lane, and the last tile under a node publishes that node. A tile
-// reads the earlier siblings of each node above it, and so waits for totals but never for prefixes.
-template <class A>
+// leaves of a tree, and the last tile under a node publishes that node. A tile needs the earlier
+// siblings of each node above it, and so waits for totals but never for prefixes. Each of the
+// block's teams, of which there are at least as many as levels, fetches one level.
+template <class A, int Branches>
 struct Chain {
   // Each word of a total travels with a mark that it is there, so no fence is needed.
-  struct Link { volatile unsigned long long word[(sizeof(A) + 3) / 4]; };
+  static const int words = (sizeof(A) + 3) / 4;
+  struct Link { volatile unsigned long long word[words]; };
   void* links;
   unsigned row, rows, tile, tiles;
 
+  // A node above this tile, its level's first link, and the number of nodes on that level.
+  struct Node {
+    Link* level;
+    unsigned number, count;
+
+    __device__ __forceinline__ void climb(unsigned rows) {
+      level += (size_t)count * rows;
+      number /= Branches;
+      count = (count + Branches - 1) / Branches;
+    }
+  };
+
   static __device__ __forceinline__ void publish(Link& link, const A& a) {
-    unsigned words[sizeof(Link) / 8] = {};
-    memcpy(words, &a, sizeof(A));
+    unsigned bits[words] = {};
+    memcpy(bits, &a, sizeof(A));
 #pragma unroll
-    for (int i = 0; i < sizeof(Link) / 8; ++i) link.word[i] = 1ULL << 32 | words[i];
+    for (int i = 0; i < words; ++i) link.word[i] = 1ULL << 32 | bits[i];
   }
 
-  static __device__ __forceinline__ void await(const Link& link, A& a) {
-    unsigned words[sizeof(Link) / 8];
+  static __device__ __forceinline__ bool peek(const Link& link, A& a) {
+    unsigned bits[words];
+    bool there = true;
 #pragma unroll
-    for (int i = 0; i < sizeof(Link) / 8; ++i) {
-      unsigned long long word;
-      do word = link.word[i]; while (word == 0);
-      words[i] = word;
+    for (int i = 0; i < words; ++i) {
+      const unsigned long long word = link.word[i];
+      bits[i] = word;
+      there &= word != 0;
     }
-    memcpy(&a, words, sizeof(A));
+    memcpy(&a, bits, sizeof(A));
+    return there;
+  }
+
+  // Waits for a node's earlier siblings, which the lanes of a team share out, and returns their total.
+  template <Lanes L, class Fold>
+  __device__ __forceinline__ A earlier(const Fold& fold, Node node) const {
+    const int each = L == adjacent ? 1 : Branches - 1;
+    const unsigned siblings = node.number % Branches, first = L == adjacent ? threadIdx.x % 32 : 0;
+    Slot<A> totals[each];
+    for (bool all = false; !all;) {
+      all = true;
+#pragma unroll
+      for (int i = 0; i < each; ++i) {
+        totals[i].value = fold._identity();
+        if (first + i < siblings) all &= peek(node.level[(size_t)(node.number - siblings + first + i) * rows], totals[i].value);
+      }
+    }
+#pragma unroll
+    for (int i = 1; i < each; ++i) totals[0].value = fold._merge(totals[0].value, totals[i].value);
+    return within_team<L>(fold, totals[0].value).total;
   }
 
   template <Lanes L, class Fold>
   __device__ __forceinline__ A pass(const Fold& fold, A total) const {
-    const unsigned lanes = L == adjacent ? blockDim.x : blockDim.y, lane = L == adjacent ? threadIdx.x : threadIdx.y;
-    Link* level = static_cast<Link*>(links) + row;
-    A before = fold._identity();
-    bool closes = true;
+    // The first team takes the top level, so that the teams' totals are in order.
+    const int height = L == adjacent ? (blockDim.x - 1 - threadIdx.x) / 32 : blockDim.y - 1 - threadIdx.y;
+    Node node = {static_cast<Link*>(links) + row, tile, tiles};
+    for (int level = 0; level < height && node.number > 0; ++level) node.climb(rows);
+    Slot<A> mine;
 #pragma unroll 1
-    for (unsigned node = tile, nodes = tiles; nodes > 1; node /= lanes, nodes = (nodes + lanes - 1) / lanes) {
-      if (closes && lane == 0) publish(level[(size_t)node * rows], total);
-      const unsigned siblings = node % lanes;
-      A sibling = fold._identity();
-      if (lane < siblings) await(level[(size_t)(node - siblings + lane) * rows], sibling);
-      const A earlier = across_teams<L>(fold, within_team<L>(fold, sibling).total).total;
-      before = fold._merge(earlier, before);
-      total = fold._merge(earlier, total);
-      closes = closes && siblings == lanes - 1;
-      level += (size_t)nodes * rows;
+    for (bool own = true;; own = false) {
+      // The team of the leaves goes on to publish each node that this tile is the last under.
+      if (height == 0 && node.count > 1 && (L != adjacent || threadIdx.x % 32 == 0)) publish(node.level[(size_t)node.number * rows], total);
+      const bool closes = height == 0 && node.number % Branches == Branches - 1;
+      if (!own && !closes) break;
+      const A siblings = earlier<L>(fold, node);
+      if (own) mine.value = siblings;
+      if (!closes) break;
+      total = fold._merge(siblings, total);
+      node.climb(rows);
     }
-    return before;
+    return across_teams<L>(fold, mine.value).total;
   }
 };
 

@@ -45,7 +45,7 @@ type tuning struct {
 var gpuTuning = tuning{
 	lanes:     warpSize,
 	histogram: tile{threads: 256, items: 16, blocks: 4}, histogramWaves: 16,
-	sweeps: [4]tile{{256, 28, 4}, {256, 18, 3}, {256, 12, 3}, {256, 9, 3}},
+	sweeps: [4]tile{{256, 36, 3}, {256, 18, 3}, {256, 12, 3}, {256, 9, 3}},
 	window: 4, wideLength: 1 << 30,
 	networkBytes: 32 << 10, networkGroups: 128, networkResident: 1024,
 	selection: tile{threads: 512, items: 16, blocks: 2}, selectionThreads: 256, selectionLength: 128,
