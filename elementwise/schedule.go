@@ -122,9 +122,7 @@ func Vectorize(k *codegen.Kernel, target codegen.Target, space *codegen.Space, a
 		return v.Kind == codegen.Store || v.DType.Size() >= wordBytes
 	})
 	for ; width > 1; width /= 2 {
-		aligned := func(v, to *codegen.Value) bool {
-			return v.Alignment(axis, width, to) == min(width*v.DType.Size(), codegen.VectorBytes)
-		}
+		aligned := func(v, to *codegen.Value) bool { return v.Alignment(axis, width, to) == width*v.DType.Size() }
 		space.Vector, space.Anchor = width, nil
 		// A short axis must not be mostly padding.
 		// Nor may most warps meet a short chunk, if that is many small elements to take one by one.

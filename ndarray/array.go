@@ -80,7 +80,7 @@ func FromSliceOn[T Element](stream *cuda.Stream, data []T, shape ...int) (*Array
 	if err != nil {
 		return nil, err
 	}
-	if err := (*device.Stream)(stream).Upload(a.root.Memory(), 0, bytesOf(data)); err != nil {
+	if err := a.root.Stream().Upload(a.root.Memory(), 0, bytesOf(data)); err != nil {
 		a.Free()
 		return nil, err
 	}
@@ -123,7 +123,7 @@ func (e Expr) CopyTo(stream *cuda.Stream) (*Array, error) {
 		return nil, err
 	}
 	to := a.root.Memory()
-	if err := (*device.Stream)(stream).Copy(to, 0, source.Memory(), source.Offset*source.DType.Size(), to.Size()); err != nil {
+	if err := to.Stream().Copy(to, 0, source.Memory(), source.Offset*source.DType.Size(), to.Size()); err != nil {
 		a.Free()
 		return nil, err
 	}

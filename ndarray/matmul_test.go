@@ -85,3 +85,16 @@ func TestMatmulTraps(t *testing.T) {
 
 	assert.True(t, all(nd.Full(nd.Float32, 2049, 64, 64).Matmul(nd.Identity(nd.Float32, 64)), 2049), "no TF32")
 }
+
+func TestAProductThatIsNeededInTwoFormsIsMadeOnce(t *testing.T) {
+	var s nd.Scope
+	defer s.Free()
+	x := s.Eval(nd.Ones(nd.Float32, 256, 256))
+	p := x.Matmul(x)
+	e := p.Mul(0.5).Neg().Mul(p.Sqrt())
+	explained, err := e.Explain()
+	require.NoError(t, err)
+	require.Len(t, explained.Steps, 2)
+	assert.Equal(t, "matmul", explained.Steps[0].Name)
+	assert.Equal(t, []float32{-128 * 16}, valuesOf[float32](t, e.Max()))
+}

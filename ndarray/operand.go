@@ -63,10 +63,11 @@ func apply(op *codegen.Op, operands ...any) Expr {
 	if fn == nil {
 		return failure
 	}
+	plain := plan.Call(fn, shape, nodes[:len(operands)]...)
 	if folded := foldIntoProduct(op, operands, nodes[:len(operands)]); folded != nil {
-		return Expr{folded}
+		return Expr{folded.Otherwise(plain)}
 	}
-	return Expr{plan.Call(fn, shape, nodes[:len(operands)]...)}
+	return Expr{plain}
 }
 
 // apply2 is apply for an operation with two results.

@@ -24,7 +24,9 @@ const (
 	scratchBytes = 4 << 20
 	// serialRun is the most elements that one CPU thread adds up before another takes over.
 	serialRun = 1 << 14
-	maxSplits = 1<<16 - 1
+	// madeVector is the chunk of elements that are made, not loaded. Neighbours may share work, as random draws do.
+	madeVector = 4
+	maxSplits  = 1<<16 - 1
 )
 
 // A scheduler holds what the choices share.
@@ -174,10 +176,16 @@ func (s *scheduler) crossed() bool {
 
 // vectorize widens the chunks of the space along which the guide runs.
 func (s *scheduler) vectorize(space *codegen.Space) {
-	if s.small || s.guide == nil {
+	if s.small || len(space.Axes) == 0 {
 		return
 	}
 	inner, accesses := space.Axes[len(space.Axes)-1], s.swept()
+	if len(accesses) == 0 && space == &s.Schedule.Group && s.Extents[inner]%madeVector == 0 {
+		space.Vector = madeVector
+	}
+	if s.guide == nil {
+		return
+	}
 	if !s.Serial && elementwise.Patch(s.Kernel, space, accesses) {
 		return
 	}

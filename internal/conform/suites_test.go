@@ -1,7 +1,6 @@
 package conform
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,33 +9,32 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/gonda/gonda/cuda"
 )
 
-// samples says how many cases of each covered suite a short run takes.
+// samples says how many cases of each suite a short run takes.
 var samples = map[string]int{
-	"creation": 12, "manipulation": 24, "promotion": 12, "casts": 8, "unary": 16, "binary": 16,
-	"reductions": 28, "assign": 12, "fused": 16, "matmul": 6,
+	"creation": 8, "manipulation": 16, "promotion": 8, "casts": 6, "unary": 12, "binary": 12, "reductions": 20, "assign": 8,
+	"fused": 12, "indexing": 10, "scans": 6, "sorting": 6, "matmul": 8, "linalg": 8, "fft": 6,
 }
 
-// missingOps do not exist yet. Neither does repeat by an array.
-var missingOps = []string{"cumsum", "dot", "vecdot", "outer", "kron", "tensordot", "einsum", "trace"}
-
-func needsMissingOp(c Case) bool {
-	return c.Expr.walk(func(n *node) error {
-		if slices.Contains(missingOps, n.Op) || n.Op == "repeat" && n.Args[1].Scalar == nil {
-			return errors.ErrUnsupported
-		}
-		return nil
-	}) != nil
+// beyondTheCPU reports whether a case needs the eigenvalues of a general complex matrix, which gonum lacks.
+func beyondTheCPU(c Case) bool {
+	return strings.Contains(c.ID, "eigvals-") && strings.Contains(c.ID, "complex")
 }
 
 func TestSuites(t *testing.T) {
 	whole := os.Getenv("GONDA_TEST_LONG") == "1" || os.Getenv("GONDA_DEVICE") == "cuda"
+	device, err := cuda.DefaultDevice()
+	require.NoError(t, err)
 	for suite, count := range samples {
 		t.Run(suite, func(t *testing.T) {
 			cases, err := Load(filepath.Join("testdata", "cases", suite+".jsonl.gz"))
 			require.NoError(t, err)
-			cases = slices.DeleteFunc(cases, needsMissingOp)
+			if !device.IsGPU() {
+				cases = slices.DeleteFunc(cases, beyondTheCPU)
+			}
 			require.GreaterOrEqual(t, len(cases), count)
 			if !whole {
 				for i := range count {

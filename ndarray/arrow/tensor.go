@@ -1,7 +1,6 @@
 package arrow
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/gonda/gonda/cuda"
 	"github.com/gonda/gonda/internal/errs"
-	"github.com/gonda/gonda/internal/layout"
 	"github.com/gonda/gonda/ndarray"
 )
 
@@ -40,10 +38,11 @@ func FromTensor(t tensor.Interface, options ...Option) (_ *ndarray.Array, err er
 		}
 		view.Shape, view.Strides = append(view.Shape, int(extent)), append(view.Strides, stride/size)
 	}
-	if _, err := cuda.Pointer(view); errors.Is(err, errs.Index) || layout.Check(view.Shape) != nil {
+	strided, err := ndarray.FromView(view)
+	if err != nil {
 		return nil, fmt.Errorf("the tensor does not fit its data: %w", err)
 	}
-	return im.Keep(im.Eval(im.Own(ndarray.FromView(view))))
+	return im.Keep(im.Eval(im.Own(strided, nil)))
 }
 
 // ToTensor runs an operand and returns it as a row-major tensor. Arrow has those for integers, float32

@@ -6,9 +6,7 @@ import (
 	"github.com/gonda/gonda/cuda"
 	"github.com/gonda/gonda/internal/bridge"
 	"github.com/gonda/gonda/internal/device"
-	"github.com/gonda/gonda/internal/dtype"
 	"github.com/gonda/gonda/internal/errs"
-	"github.com/gonda/gonda/internal/layout"
 	"github.com/gonda/gonda/internal/plan"
 	"github.com/gonda/gonda/ndarray"
 )
@@ -26,18 +24,4 @@ func advancingKey(capture *cuda.Stream, seed uint64) *plan.Node {
 	return bridge.Node(key.Slice(0).On(capture))
 }
 
-// notCaptured is an argument that kernels ignore. It queues nothing, and fails in a capture.
-var notCaptured = plan.Library(captureCheck{}, []plan.Output{{DType: dtype.Uint64}})[0]
-
-type captureCheck struct{}
-
-func (captureCheck) Name() string { return "capture_check" }
-
-func (captureCheck) Accepts(layout.Layout) bool { return true }
-
-func (captureCheck) Run(c *plan.Invocation) error {
-	if (*device.Stream)(c.Stream).Capturing() {
-		return errs.New(device.ErrCapture, "every launch would repeat these random numbers: draw them from generator.On(capture)")
-	}
-	return nil
-}
+var errRepeats = errs.New(device.ErrCapture, "every launch would repeat these random numbers: draw them from generator.On(capture)")

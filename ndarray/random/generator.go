@@ -29,15 +29,13 @@ type Generator struct {
 	seed  uint64
 	draws *atomic.Uint64
 	// key is what kernels read: the seed, or in a graph a word of device memory.
-	key *plan.Node
-	// guard keeps a key that replays would not change out of graphs.
-	guard  *plan.Node
+	key    *plan.Node
 	stream *cuda.Stream
 }
 
 // New returns a Philox4x32-10 generator whose key is the seed.
 func New(seed uint64) *Generator {
-	return &Generator{seed: seed, draws: new(atomic.Uint64), key: word(seed), guard: notCaptured}
+	return &Generator{seed: seed, draws: new(atomic.Uint64), key: plan.Uncapturable(word(seed), errRepeats)}
 }
 
 // orFailed lets a nil or zero generator give draws that carry an error.
@@ -75,7 +73,7 @@ func (g *Generator) On(stream *cuda.Stream) *Generator {
 		bound.key = plan.Fail(errs.New(errs.Value, "the generator's stream is nil or zero"))
 	case s.Capturing():
 		bound.seed, bound.draws = rand.NewPCG(bound.seed, bound.next()).Uint64(), new(atomic.Uint64)
-		bound.key, bound.guard = advancingKey(stream, bound.seed), word(0)
+		bound.key = advancingKey(stream, bound.seed)
 	default:
 		bound.key = bound.key.On(s)
 	}
@@ -95,7 +93,7 @@ func (g *Generator) draw(d *distribution, shape []int, parameters ...*plan.Node)
 	if layout.Size(shape) > math.MaxInt32 {
 		signed, unsigned = dtype.Int64, dtype.Uint64
 	}
-	args := append([]*plan.Node{plan.Cast(plan.Ramp(layout.Contiguous(shape), signed), unsigned), g.key, word(g.next()), g.guard}, parameters...)
+	args := append([]*plan.Node{plan.Cast(plan.Ramp(layout.Contiguous(shape), signed), unsigned), g.key, word(g.next())}, parameters...)
 	return exprOf(plan.Call(d.function(unsigned), shape, args...))
 }
 

@@ -54,7 +54,7 @@ func (d *distribution) function(position dtype.DType) *codegen.Func {
 		d.functions = map[dtype.DType]*codegen.Func{}
 		for _, position := range []dtype.DType{dtype.Uint32, dtype.Uint64} {
 			in := []codegen.Param{{Name: "i", DType: position}}
-			for _, name := range append([]string{"key", "draw", "guard"}, d.parameters...) {
+			for _, name := range append([]string{"key", "draw"}, d.parameters...) {
 				in = append(in, codegen.Param{Name: name, DType: dtype.Uint64})
 			}
 			d.functions[position] = codegen.NewFunc(codegen.Func{
