@@ -7,7 +7,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/tensor"
 
-	"github.com/gonda/gonda/cuda"
 	"github.com/gonda/gonda/internal/errs"
 	"github.com/gonda/gonda/ndarray"
 )
