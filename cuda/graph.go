@@ -28,7 +28,7 @@ func (g *Graph) resolve() (*device.Graph, error) {
 // Capture calls work with a private stream, and returns what it queued there as a graph, without
 // running it. Work on any other stream, s included, runs as usual and is never captured.
 //
-// Kernels, library calls, copies, fills, uploads and allocations can be captured; scalars and uploaded
+// Kernels, products, FFTs, copies, fills, uploads and allocations can be captured; scalars and uploaded
 // bytes are fixed as they were. Waits, reads on the host, events and callbacks fail with ErrCapture
 // and change nothing. Memory and arrays made on the private stream are filled by each launch, and
 // belong to s afterwards, as does work that still names that stream. If the capture fails they are freed.

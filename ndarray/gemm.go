@@ -36,6 +36,8 @@ func (g gemm) Name() string {
 	return name + [...]string{"_subtract", "", "_add"}[g.beta+1]
 }
 
+func (gemm) Direct() {}
+
 // Accepts leaves out reversed and sliding batches, since a copy is cheaper than a call for each matrix.
 func (gemm) Accepts(l layout.Layout) bool {
 	rows := len(l.Shape) - 2

@@ -41,11 +41,18 @@ func (p *planner) writesDirectly(i int, to target) bool {
 		return false
 	case !p.assigned(to.slot):
 		return true
+	case it.kind == library && !isDirect(it.detail.routine):
+		return false
 	case it.kind != loop && it.detail.based:
 		return p.isDestination(p.baseOf(call), to)
 	}
 	// A unit that writes the caller's arrays runs last, when its other results would come too late.
 	return len(p.outputsOf(call)) == 1 || slices.Contains(p.roots, call)
+}
+
+func isDirect(r Routine) bool {
+	_, direct := r.(Direct)
+	return direct
 }
 
 func (p *planner) baseOf(i int) int { return p.argsOf(i)[len(p.argsOf(i))-1] }

@@ -18,6 +18,13 @@ type Routine interface {
 	Run(c *Invocation) error
 }
 
+// A Direct routine is one that no input can make fail half way, so it may write straight into one of
+// the caller's arrays. Any other works in a temporary, and a failure leaves the array as it was.
+type Direct interface {
+	Routine
+	Direct()
+}
+
 // Invocation is what a [Routine] works on.
 type Invocation struct {
 	Stream *cuda.Stream
