@@ -72,7 +72,8 @@ func compress(out, folder string) error {
 		return err
 	}
 	// The dictionary spans several binaries, so that the code they have in common is stored once.
-	xz := exec.Command("xz", "--threads=0", "--block-size=64MiB", "--x86", "--lzma2=preset=1,dict=32MiB")
+	// Threads would each start a new one, and the x86 filter would make that code differ by its position.
+	xz := exec.Command("xz", "--threads=1", "--lzma2=preset=1,dict=64MiB,depth=4,pb=0")
 	xz.Stdout, xz.Stderr = file, os.Stderr
 	pipe, err := xz.StdinPipe()
 	if err == nil {

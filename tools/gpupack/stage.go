@@ -92,9 +92,10 @@ func list(patterns []string) ([]pkg, error) {
 	return packages, nil
 }
 
-// goTool runs a go command for the GPU host, and returns its output.
+// goTool runs a go command for the GPU host, and returns its output. No flag changes how a package
+// compiles, so the build cache of an ordinary "go test" serves it too.
 func goTool(verb string, args ...string) ([]byte, error) {
-	cmd := exec.Command("go", slices.Concat([]string{verb, "-tags=gpupack", "-trimpath", "-buildvcs=false", "-ldflags=-s -w"}, args)...)
+	cmd := exec.Command("go", slices.Concat([]string{verb, "-tags=gpupack", "-buildvcs=false", "-ldflags=-s -w"}, args)...)
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH=amd64")
 	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()
