@@ -17,6 +17,7 @@ type (
 	blasStatus   int32
 	solverStatus int32
 	fftResult    int32
+	commResult   int32
 )
 
 const (
@@ -172,6 +173,48 @@ const (
 	fftForward = -1 // CUFFT_FORWARD
 	fftInverse = 1  // CUFFT_INVERSE
 )
+
+const (
+	commSuccess    commResult = 0 // ncclSuccess
+	commInProgress commResult = 7 // ncclInProgress
+
+	commInt8    = 0 // ncclInt8
+	commUint8   = 1 // ncclUint8
+	commInt32   = 2 // ncclInt32
+	commUint32  = 3 // ncclUint32
+	commInt64   = 4 // ncclInt64
+	commUint64  = 5 // ncclUint64
+	commFloat16 = 6 // ncclFloat16
+	commFloat32 = 7 // ncclFloat32
+	commFloat64 = 8 // ncclFloat64
+
+	commSum  = 0 // ncclSum
+	commProd = 1 // ncclProd
+	commMax  = 2 // ncclMax
+	commMin  = 3 // ncclMin
+	commMean = 4 // ncclAvg
+
+	commConfigMagic   = 0xcafebeef // ncclConfig_t(NCCL_CONFIG_INITIALIZER).magic
+	commConfigVersion = 21700      // NCCL_VERSION(2,17,0)
+)
+
+type uniqueID struct {
+	_     structs.HostLayout `c:"ncclUniqueId"`
+	bytes [128]byte          `c:"internal"`
+}
+
+// commConfig is the structure as of commConfigVersion. NCCL gives the later fields their defaults.
+type commConfig struct {
+	_           structs.HostLayout `c:"ncclConfig_t"`
+	size        int                `c:"size"`
+	magic       uint32             `c:"magic"`
+	version     uint32             `c:"version"`
+	blocking    int32              `c:"blocking"`
+	clusterSize int32              `c:"cgaClusterSize"`
+	minBlocks   int32              `c:"minCTAs"`
+	maxBlocks   int32              `c:"maxCTAs"`
+	_           uintptr
+}
 
 type ipcHandle struct {
 	_     structs.HostLayout `c:"CUipcMemHandle"`

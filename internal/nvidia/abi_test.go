@@ -70,6 +70,7 @@ func TestABI(t *testing.T) {
 		{"cublas_v2.h", `CUBLAS_\w+|CUDA_[RC]_\w+|M\w+OR_VERSION|PATCH_LEVEL`, cublasSymbols[:]},
 		{"cusolverDn.h", `CUSOLVER_\w+`, cusolverSymbols[:]},
 		{"cufftXt.h", `CUFFT_\w+`, cufftSymbols[:]},
+		{"nccl.h", `nccl\S+|NCCL_\S+`, ncclSymbols[:]},
 		{"nvtx3/nvToolsExt.h", `NVTX_\w+`, nvtxSymbols[:]},
 	} {
 		t.Run(lib.header, func(t *testing.T) {
@@ -82,6 +83,10 @@ func TestABI(t *testing.T) {
 					name := s.Field(0).Tag.Get("c")
 					code += fmt.Sprintf("static_assert(sizeof(%s) == %d);\n", name, s.Size()) + fieldChecks(name, s, "", 0)
 				}
+			}
+			if lib.header == "nccl.h" {
+				// Some releases include C's assert.h, whose macro C++ cannot use.
+				code = strings.Replace(code, "<nccl.h>\n", "<nccl.h>\n#undef static_assert\n", 1) + ncclStructChecks()
 			}
 			compiler := exec.Command("c++", args...)
 			compiler.Stdin = strings.NewReader(code)
@@ -127,7 +132,7 @@ func fieldChecks(name string, s reflect.Type, prefix string, base uintptr) (chec
 }
 
 func sizeOf(t *testing.T, goType string) uintptr {
-	for _, s := range abiStructs {
+	for _, s := range slices.Concat(abiStructs, ncclStructs) {
 		if s.Name() == goType {
 			return s.Size()
 		}
@@ -135,7 +140,7 @@ func sizeOf(t *testing.T, goType string) uintptr {
 	switch {
 	case goType == "byte":
 		return 1
-	case slices.Contains([]string{"int32", "uint32", "float32", "result", "nvrtcResult", "blasStatus", "solverStatus", "fftResult"}, goType):
+	case slices.Contains([]string{"int32", "uint32", "float32", "result", "nvrtcResult", "blasStatus", "solverStatus", "fftResult", "commResult"}, goType):
 		return 4
 	case goType[0] != '*':
 		require.Contains(t, []string{"int", "uint64", "uintptr", "devicePtr", "cText", "unsafe.Pointer"}, goType)
@@ -188,7 +193,7 @@ func signatureChecks(t *testing.T, symbols []symbol) (checks string) {
 			if goType == "int" {
 				conditions = append(conditions, fmt.Sprintf("std::is_integral_v<%s>", param))
 			}
-			if target, ok := strings.CutPrefix(goType, "*"); ok {
+			if target, ok := strings.CutPrefix(goType, "*"); ok && target != "commConfig" { // which holds its own size
 				conditions = append(conditions, fmt.Sprintf("pointsAt<%s, %d>", param, sizeOf(t, target)))
 			}
 		}

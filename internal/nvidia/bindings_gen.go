@@ -722,6 +722,106 @@ func cufftXtExec(plan int32, in devicePtr, out devicePtr, direction int32) fftRe
 	return fftResult(call4(cufftSymbols[7].address, uintptr(plan), uintptr(in), uintptr(out), uintptr(direction)))
 }
 
+var ncclSymbols = [...]symbol{
+	{name: "ncclGetVersion"},
+	{name: "ncclGetErrorString"},
+	{name: "ncclGetLastError"},
+	{name: "ncclGetUniqueId"},
+	{name: "ncclCommInitRankConfig"},
+	{name: "ncclCommGetAsyncError"},
+	{name: "ncclCommFinalize"},
+	{name: "ncclCommDestroy"},
+	{name: "ncclCommAbort"},
+	{name: "ncclGroupStart"},
+	{name: "ncclGroupEnd"},
+	{name: "ncclAllReduce"},
+	{name: "ncclReduce"},
+	{name: "ncclBroadcast"},
+	{name: "ncclAllGather"},
+	{name: "ncclReduceScatter"},
+	{name: "ncclSend"},
+	{name: "ncclRecv"},
+	{name: "ncclCommShrink"},
+}
+
+func ncclGetVersion(version *int32) commResult {
+	return commResult(call1(ncclSymbols[0].address, uintptr(unsafe.Pointer(version))))
+}
+
+func ncclGetErrorString(code commResult) cText {
+	return cText(call1(ncclSymbols[1].address, uintptr(code)))
+}
+
+func ncclGetLastError(comm uintptr) cText {
+	return cText(call1(ncclSymbols[2].address, comm))
+}
+
+func ncclGetUniqueId(id *uniqueID) commResult {
+	return commResult(call1(ncclSymbols[3].address, uintptr(unsafe.Pointer(id))))
+}
+
+func ncclCommInitRankConfig(comm *uintptr, size int32, id uniqueID, rank int32, config *commConfig) commResult {
+	var bound func(comm *uintptr, size int32, id uniqueID, rank int32, config *commConfig) commResult
+	purego.RegisterFunc(&bound, ncclSymbols[4].address)
+	return bound(comm, size, id, rank, config)
+}
+
+func ncclCommGetAsyncError(comm uintptr, state *commResult) commResult {
+	return commResult(call2(ncclSymbols[5].address, comm, uintptr(unsafe.Pointer(state))))
+}
+
+func ncclCommFinalize(comm uintptr) commResult {
+	return commResult(call1(ncclSymbols[6].address, comm))
+}
+
+func ncclCommDestroy(comm uintptr) commResult {
+	return commResult(call1(ncclSymbols[7].address, comm))
+}
+
+func ncclCommAbort(comm uintptr) commResult {
+	return commResult(call1(ncclSymbols[8].address, comm))
+}
+
+func ncclGroupStart() commResult {
+	return commResult(call0(ncclSymbols[9].address))
+}
+
+func ncclGroupEnd() commResult {
+	return commResult(call0(ncclSymbols[10].address))
+}
+
+func ncclAllReduce(src devicePtr, dst devicePtr, count int, dataType int32, fold int32, comm uintptr, stream uintptr) commResult {
+	return commResult(call7(ncclSymbols[11].address, uintptr(src), uintptr(dst), uintptr(count), uintptr(dataType), uintptr(fold), comm, stream))
+}
+
+func ncclReduce(src devicePtr, dst devicePtr, count int, dataType int32, fold int32, root int32, comm uintptr, stream uintptr) commResult {
+	return commResult(call8(ncclSymbols[12].address, uintptr(src), uintptr(dst), uintptr(count), uintptr(dataType), uintptr(fold), uintptr(root), comm, stream))
+}
+
+func ncclBroadcast(src devicePtr, dst devicePtr, count int, dataType int32, root int32, comm uintptr, stream uintptr) commResult {
+	return commResult(call7(ncclSymbols[13].address, uintptr(src), uintptr(dst), uintptr(count), uintptr(dataType), uintptr(root), comm, stream))
+}
+
+func ncclAllGather(src devicePtr, dst devicePtr, count int, dataType int32, comm uintptr, stream uintptr) commResult {
+	return commResult(call6(ncclSymbols[14].address, uintptr(src), uintptr(dst), uintptr(count), uintptr(dataType), comm, stream))
+}
+
+func ncclReduceScatter(src devicePtr, dst devicePtr, count int, dataType int32, fold int32, comm uintptr, stream uintptr) commResult {
+	return commResult(call7(ncclSymbols[15].address, uintptr(src), uintptr(dst), uintptr(count), uintptr(dataType), uintptr(fold), comm, stream))
+}
+
+func ncclSend(src devicePtr, count int, dataType int32, peer int32, comm uintptr, stream uintptr) commResult {
+	return commResult(call6(ncclSymbols[16].address, uintptr(src), uintptr(count), uintptr(dataType), uintptr(peer), comm, stream))
+}
+
+func ncclRecv(dst devicePtr, count int, dataType int32, peer int32, comm uintptr, stream uintptr) commResult {
+	return commResult(call6(ncclSymbols[17].address, uintptr(dst), uintptr(count), uintptr(dataType), uintptr(peer), comm, stream))
+}
+
+func ncclCommShrink(comm uintptr, excluded *int32, count int32, smaller *uintptr, config uintptr, flags int32) commResult {
+	return commResult(call6(ncclSymbols[18].address, comm, uintptr(unsafe.Pointer(excluded)), uintptr(count), uintptr(unsafe.Pointer(smaller)), config, uintptr(flags)))
+}
+
 var nvtxSymbols = [...]symbol{
 	{name: "nvtxRangeStartA"},
 	{name: "nvtxRangeEnd"},

@@ -1,5 +1,5 @@
 // Package nvidia is the driver for NVIDIA's GPUs. It uses no cgo: libcuda, NVRTC, cuBLAS, cuSOLVER,
-// cuFFT and NVTX are each found and opened on first use.
+// cuFFT, NCCL and NVTX are each found and opened on first use.
 package nvidia
 
 import (
@@ -128,5 +128,5 @@ func (cudaDriver) Components() []driver.Component {
 	nvtx := driver.Component{Name: "NVTX"}
 	nvtx.Path, nvtx.Err = loadNVTX()
 	kit, err := findToolkit(rtc.Path)
-	return []driver.Component{cuda, rtc, blas, solver, fft, nvcc, nvtx, {Name: "CUDA toolkit", Path: kit.root, Err: err}}
+	return []driver.Component{cuda, rtc, blas, solver, fft, ncclComponent(), nvcc, nvtx, {Name: "CUDA toolkit", Path: kit.root, Err: err}}
 }

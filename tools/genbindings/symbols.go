@@ -192,6 +192,29 @@ var libraries = []library{
 			extentsOut *int, strideOut, distanceOut int, typeOut int32, batch int, workSize *int, compute int32)`,
 		"cufftXtExec(plan int32, in, out devicePtr, direction int32)",
 	}},
+	{name: "nccl", status: "commResult", functions: []string{
+		"ncclGetVersion(version *int32)",
+		"ncclGetErrorString(code commResult) cText",
+		"ncclGetLastError(comm uintptr) cText",
+		"ncclGetUniqueId(id *uniqueID)",
+		"ncclCommInitRankConfig(comm *uintptr, size int32, id uniqueID, rank int32, config *commConfig)",
+		"ncclCommGetAsyncError(comm uintptr, state *commResult)",
+		"ncclCommFinalize(comm uintptr)",
+		"ncclCommDestroy(comm uintptr)",
+		"ncclCommAbort(comm uintptr)",
+		"ncclGroupStart()",
+		"ncclGroupEnd()",
+		"ncclAllReduce(src, dst devicePtr, count int, dataType, fold int32, comm, stream uintptr)",
+		"ncclReduce(src, dst devicePtr, count int, dataType, fold, root int32, comm, stream uintptr)",
+		"ncclBroadcast(src, dst devicePtr, count int, dataType, root int32, comm, stream uintptr)",
+		"ncclAllGather(src, dst devicePtr, count int, dataType int32, comm, stream uintptr)",
+		"ncclReduceScatter(src, dst devicePtr, count int, dataType, fold int32, comm, stream uintptr)",
+		"ncclSend(src devicePtr, count int, dataType, peer int32, comm, stream uintptr)",
+		"ncclRecv(dst devicePtr, count int, dataType, peer int32, comm, stream uintptr)",
+		// This is never called, but marks 2.27. Earlier releases keep a group that is in progress in the
+		// storage of the thread that began it, and goroutines change threads.
+		"ncclCommShrink(comm uintptr, excluded *int32, count int32, smaller *uintptr, config uintptr, flags int32)",
+	}},
 	{name: "nvtx", functions: []string{
 		"nvtxRangeStartA(name *byte) uint64",
 		"nvtxRangeEnd(id uint64)",
@@ -200,4 +223,4 @@ var libraries = []library{
 
 // needsReflection lists the parameter types that do not travel in integer registers.
 // purego.SyscallN would mangle them, so their functions go through purego.RegisterFunc.
-var needsReflection = []string{"ipcHandle", "float32", "float64"}
+var needsReflection = []string{"ipcHandle", "uniqueID", "float32", "float64"}
