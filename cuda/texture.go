@@ -4,6 +4,7 @@ import (
 	"errors"
 	"image"
 	"image/color"
+	"reflect"
 	"math"
 
 	"github.com/gonda/gonda/internal/device"
@@ -125,7 +126,7 @@ func (d *Device) NewTexture(format TexelFormat, sampling Sampling) (*Texture, er
 // NewImageTexture makes a texture of an image, with y running down. Kernels read values from 0 to 1:
 // a float from a grey image, and from any other a float4 of red, green, blue and straight alpha.
 func (s *Stream) NewImageTexture(img image.Image, sampling Sampling) (*Texture, error) {
-	if img == nil {
+	if v := reflect.ValueOf(img); img == nil || v.Kind() == reflect.Pointer && v.IsNil() {
 		return nil, unmade("image")
 	}
 	if _, err := s.resolve(); err != nil {

@@ -1,0 +1,5 @@
+// Package endurance has only tests, which hold the whole library to docs/guarantees.md under load,
+// failures, faults and wild arguments.
+package endurance
+
+//go:generate go run ../../tools/genapi ../.. api_gen_test.go
