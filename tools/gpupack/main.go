@@ -73,7 +73,7 @@ func compress(out, folder string) error {
 	}
 	// The dictionary spans several binaries, so that the code they have in common is stored once.
 	// Threads would each start a new one, and the x86 filter would make that code differ by its position.
-	xz := exec.Command("xz", "--threads=1", "--lzma2=preset=1,dict=64MiB,depth=4,pb=0")
+	xz := exec.Command("xz", "--threads=1", "--lzma2=preset=1,dict=192MiB,depth=8,pb=0")
 	xz.Stdout, xz.Stderr = file, os.Stderr
 	pipe, err := xz.StdinPipe()
 	if err == nil {
