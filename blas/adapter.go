@@ -33,7 +33,7 @@ type Adapter struct {
 type native = gonum.Implementation
 
 // DefaultThreshold is the threshold of an [Adapter] that was given none.
-const DefaultThreshold = 1 << 18
+const DefaultThreshold = 1 << 17
 
 // elementsPerCall is how many elements can be moved in the time that a call costs by itself.
 const elementsPerCall = 1 << 14

@@ -108,7 +108,11 @@ func (e *emitter) load(s *scope, v *Value) string {
 	if !ok {
 		position := e.position(s, v, "")
 		element := s.declare(v.DType.CName(), name, ds)
-		s.each(ds, "%s = %s[%s];", element, e.pointer(v), position)
+		if e.passesThrough(v) {
+			s.each(ds, "%s = gonda::load_passing(%s + (%s));", element, e.pointer(v), position)
+		} else {
+			s.each(ds, "%s = %s[%s];", element, e.pointer(v), position)
+		}
 		return element
 	}
 	ds = ds.without(r.name)
@@ -116,6 +120,15 @@ func (e *emitter) load(s *scope, v *Value) string {
 	pack := s.declare(r.class, name, ds)
 	s.each(ds, "%s.load(%s + (%s), %s);", pack, e.pointer(v), position, r.length)
 	return pack + "[" + r.name + "]"
+}
+
+// passesThrough reports whether an access is best kept from taking up the cache: it meets each element
+// once, beside a gather or a scatter over more than the cache holds.
+func (e *emitter) passesThrough(v *Value) bool {
+	const cacheBytes = 32 << 20
+	return v.Address.Terms == nil && v.Axes == e.Parallel|e.Group && slices.ContainsFunc(e.Values, func(other *Value) bool {
+		return other.Kind != Index && other.Address.Reach*other.DType.Size() > cacheBytes
+	})
 }
 
 // stage has the block load its tile of v along the outer axis, and returns the thread's element.
@@ -160,6 +173,9 @@ func (e *emitter) store(s *scope, v *Value) {
 	position := e.position(s, v, r.name)
 	if !packed {
 		statement := [...]string{Overwrite: "%s[%s] = %s;", Accumulate: "gonda::accumulate(%s[%s], %s);", KeepGreatest: "gonda::keep_greatest(%s[%s], %s);"}
+		if v.Combine == Overwrite && e.passesThrough(v) {
+			statement[Overwrite] = "gonda::store_passing(%s + (%s), %s);"
+		}
 		s.each(ds, "%s"+statement[v.Combine], guard(live), e.storeTarget(v), position, element)
 		return
 	}

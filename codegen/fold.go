@@ -132,18 +132,26 @@ func (e *emitter) combineLanes(a accumulation) {
 // them, in a fixed order, and goes on alone.
 func (e *emitter) combineSplits(all []accumulation) {
 	row, rows, lane, lanes := e.thread()
-	partials := make([]string, len(all))
+	partials := make([]func(split string) string, len(all))
 	for i, a := range all {
 		ds := e.dims.over(a.Axes)
 		count, number := ds.flat()
-		partials[i] = fmt.Sprintf("%s, (blockIdx.x * %d + %s) * gridDim.y * %s + %s, %[4]s",
-			e.arguments.pointer("void", ScratchPatch, 0, e.scratch), count, number, rows, row)
+		scratch := e.arguments.pointer("void", ScratchPatch, 0, e.scratch)
+		partials[i] = func(split string) string {
+			return fmt.Sprintf("static_cast<%s*>(%s)[((blockIdx.x * %d + %s) * gridDim.y + %s) * %s + %s]", a.accumulator, scratch, count, number, split, rows, row)
+		}
 		e.scratch += e.schedule.partialBytes(e.Kernel, a.Value) * e.schedule.Splits
-		e.top.each(ds, "if (%s == 0) gonda::leave_partial(%s, %s);", lane, a.total, partials[i])
+		e.top.each(ds, "if (%s == 0) %s = %s;", lane, partials[i](e.split), a.total)
 	}
 	e.top.once("if (!gonda::arrives_last(%s)) return;", e.arguments.pointer("unsigned", CountersPatch, 0, 0))
+	// One loop serves all the accumulators, so that their loads are in flight together.
+	in := newScope(e.top, 0)
 	for i, a := range all {
-		e.top.each(e.dims.over(a.Axes), "%s = gonda::merge_partials(%s, %s, %s, %s);", a.total, a.fold, partials[i], lane, lanes)
+		e.top.each(e.dims.over(a.Axes), "%s = %s._identity();", a.total, a.fold)
+		in.each(e.dims.over(a.Axes), "%s = %s._merge(%[1]s, %[3]s);", a.total, a.fold, partials[i]("_split"))
+	}
+	in.closeLoop(4, fmt.Sprintf("for (unsigned _split = %s; _split < gridDim.y; _split += %s)", lane, lanes))
+	for _, a := range all {
 		e.combineLanes(a)
 	}
 }

@@ -50,7 +50,7 @@ func Patch(k *codegen.Kernel, space *codegen.Space, accesses []*codegen.Value) b
 	inner := space.Axes[len(space.Axes)-1]
 	suffers := func(v *codegen.Value) bool {
 		bytes, _ := run(v)
-		return bytes < 2*sectorBytes && v.Axes.Has(inner)
+		return bytes < min(2*sectorBytes, 8*v.DType.Size()) && v.Axes.Has(inner)
 	}
 	if !slices.ContainsFunc(accesses, suffers) {
 		return false

@@ -284,7 +284,9 @@ func (s *scheduler) columns() {
 		if !s.small && !slices.ContainsFunc(s.Of(codegen.Reduce), heavy) {
 			threads = codegen.MaxBlockThreads
 		}
-		s.Rows, s.Lanes = rows, max(min(threads/rows, turns), 2)
+		// So do many lanes, for which a long line is cut up.
+		s.Rows = codegen.CeilDiv(rows, codegen.CeilDiv(rows, threads/(2*mostLanes)))
+		s.Lanes = max(min(threads/s.Rows, turns), 2)
 	}
 	if s.repeated && length > 0 && length <= mostLanes*group.Unroll && rows > fewRows {
 		s.Resident, s.Lanes = true, ceilPower(turns)

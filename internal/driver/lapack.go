@@ -36,7 +36,7 @@ const (
 	// Syev reads the lower triangle of A (N×N), and gives ascending real Values and the Vectors in A.
 	Syev Routine = "syev"
 	// Gesvd gives the N descending real Values of A (M×N), for M ≥ N, and with Vectors U (M×K, where K
-	// is M or N) and the adjoint of V (N×N). Batched, it is Jacobi's method: M ≤ MaxJacobi, K = M, V
+	// is M or N) and the adjoint of V (N×N). Batched, it is Jacobi's method: K = M, V
 	// comes as it is, and U and V are needed even without Vectors.
 	Gesvd Routine = "gesvd"
 	// Geev gives the complex Values of A (N×N), and the right Vectors in V, which has A's dtype: a real V
@@ -45,7 +45,7 @@ const (
 )
 
 const (
-	// MaxJacobi is the largest extent that the batched Gesvd takes.
+	// MaxJacobi is the largest extent at which the batched Gesvd takes more than one matrix.
 	MaxJacobi = 32
 	// MaxBatch is the most matrices that one call takes.
 	MaxBatch = 1<<16 - 1

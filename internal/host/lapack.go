@@ -37,7 +37,7 @@ func checkLAPACK(c *driver.LAPACKCall) error {
 	case driver.Orgqr:
 		fits = fits && c.M >= c.N && c.N >= c.K && c.K >= 1 && !batched
 	case driver.Gesvd:
-		fits = fits && c.M >= c.N && (c.K == c.M || c.K == c.N && !batched) && (!batched || c.M <= driver.MaxJacobi && c.U != 0 && c.V != 0)
+		fits = fits && c.M >= c.N && (c.K == c.M || c.K == c.N && !batched) && (!batched || (c.M <= driver.MaxJacobi || c.Batch == 1) && c.U != 0 && c.V != 0)
 	case driver.Geev:
 		fits = fits && !batched
 	case driver.Potrf, driver.Syev:

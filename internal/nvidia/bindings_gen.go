@@ -535,6 +535,14 @@ var cusolverSymbols = [...]symbol{
 	{name: "cusolverDnDgesvdjBatched_bufferSize"},
 	{name: "cusolverDnCgesvdjBatched_bufferSize"},
 	{name: "cusolverDnZgesvdjBatched_bufferSize"},
+	{name: "cusolverDnSgesvdj_bufferSize"},
+	{name: "cusolverDnDgesvdj_bufferSize"},
+	{name: "cusolverDnCgesvdj_bufferSize"},
+	{name: "cusolverDnZgesvdj_bufferSize"},
+	{name: "cusolverDnSgesvdj"},
+	{name: "cusolverDnDgesvdj"},
+	{name: "cusolverDnCgesvdj"},
+	{name: "cusolverDnZgesvdj"},
 	{name: "cusolverDnSgesvdjBatched"},
 	{name: "cusolverDnDgesvdjBatched"},
 	{name: "cusolverDnCgesvdjBatched"},
@@ -663,20 +671,28 @@ func cusolverDnTgesvdjBatchedbufferSize(t precision, handle uintptr, job int32, 
 	return solverStatus(call14(cusolverSymbols[43+t].address, handle, uintptr(job), uintptr(m), uintptr(n), uintptr(a), uintptr(leadingA), uintptr(values), uintptr(u), uintptr(leadingU), uintptr(v), uintptr(leadingV), uintptr(unsafe.Pointer(elements)), params, uintptr(batch)))
 }
 
+func cusolverDnTgesvdjbufferSize(t precision, handle uintptr, job int32, economy int32, m int32, n int32, a devicePtr, leadingA int32, values devicePtr, u devicePtr, leadingU int32, v devicePtr, leadingV int32, elements *int32, params uintptr) solverStatus {
+	return solverStatus(call14(cusolverSymbols[47+t].address, handle, uintptr(job), uintptr(economy), uintptr(m), uintptr(n), uintptr(a), uintptr(leadingA), uintptr(values), uintptr(u), uintptr(leadingU), uintptr(v), uintptr(leadingV), uintptr(unsafe.Pointer(elements)), params))
+}
+
+func cusolverDnTgesvdj(t precision, handle uintptr, job int32, economy int32, m int32, n int32, a devicePtr, leadingA int32, values devicePtr, u devicePtr, leadingU int32, v devicePtr, leadingV int32, work devicePtr, elements int32, info devicePtr, params uintptr) solverStatus {
+	return solverStatus(call16(cusolverSymbols[51+t].address, handle, uintptr(job), uintptr(economy), uintptr(m), uintptr(n), uintptr(a), uintptr(leadingA), uintptr(values), uintptr(u), uintptr(leadingU), uintptr(v), uintptr(leadingV), uintptr(work), uintptr(elements), uintptr(info), params))
+}
+
 func cusolverDnTgesvdjBatched(t precision, handle uintptr, job int32, m int32, n int32, a devicePtr, leadingA int32, values devicePtr, u devicePtr, leadingU int32, v devicePtr, leadingV int32, work devicePtr, elements int32, info devicePtr, params uintptr, batch int32) solverStatus {
-	return solverStatus(call16(cusolverSymbols[47+t].address, handle, uintptr(job), uintptr(m), uintptr(n), uintptr(a), uintptr(leadingA), uintptr(values), uintptr(u), uintptr(leadingU), uintptr(v), uintptr(leadingV), uintptr(work), uintptr(elements), uintptr(info), params, uintptr(batch)))
+	return solverStatus(call16(cusolverSymbols[55+t].address, handle, uintptr(job), uintptr(m), uintptr(n), uintptr(a), uintptr(leadingA), uintptr(values), uintptr(u), uintptr(leadingU), uintptr(v), uintptr(leadingV), uintptr(work), uintptr(elements), uintptr(info), params, uintptr(batch)))
 }
 
 func cusolverDnXgeevbufferSize(handle uintptr, params uintptr, jobU int32, jobV int32, n int, typeA int32, a devicePtr, leadingA int, typeValues int32, values devicePtr, typeU int32, u devicePtr, leadingU int, typeV int32, v devicePtr, leadingV int, compute int32, onDevice *int, onHost *int) solverStatus {
-	return solverStatus(call19(cusolverSymbols[51].address, handle, params, uintptr(jobU), uintptr(jobV), uintptr(n), uintptr(typeA), uintptr(a), uintptr(leadingA), uintptr(typeValues), uintptr(values), uintptr(typeU), uintptr(u), uintptr(leadingU), uintptr(typeV), uintptr(v), uintptr(leadingV), uintptr(compute), uintptr(unsafe.Pointer(onDevice)), uintptr(unsafe.Pointer(onHost))))
+	return solverStatus(call19(cusolverSymbols[59].address, handle, params, uintptr(jobU), uintptr(jobV), uintptr(n), uintptr(typeA), uintptr(a), uintptr(leadingA), uintptr(typeValues), uintptr(values), uintptr(typeU), uintptr(u), uintptr(leadingU), uintptr(typeV), uintptr(v), uintptr(leadingV), uintptr(compute), uintptr(unsafe.Pointer(onDevice)), uintptr(unsafe.Pointer(onHost))))
 }
 
 func cusolverDnXgeev(handle uintptr, params uintptr, jobU int32, jobV int32, n int, typeA int32, a devicePtr, leadingA int, typeValues int32, values devicePtr, typeU int32, u devicePtr, leadingU int, typeV int32, v devicePtr, leadingV int, compute int32, work devicePtr, onDevice int, hostWork *byte, onHost int, info devicePtr) solverStatus {
-	return solverStatus(call22(cusolverSymbols[52].address, handle, params, uintptr(jobU), uintptr(jobV), uintptr(n), uintptr(typeA), uintptr(a), uintptr(leadingA), uintptr(typeValues), uintptr(values), uintptr(typeU), uintptr(u), uintptr(leadingU), uintptr(typeV), uintptr(v), uintptr(leadingV), uintptr(compute), uintptr(work), uintptr(onDevice), uintptr(unsafe.Pointer(hostWork)), uintptr(onHost), uintptr(info)))
+	return solverStatus(call22(cusolverSymbols[60].address, handle, params, uintptr(jobU), uintptr(jobV), uintptr(n), uintptr(typeA), uintptr(a), uintptr(leadingA), uintptr(typeValues), uintptr(values), uintptr(typeU), uintptr(u), uintptr(leadingU), uintptr(typeV), uintptr(v), uintptr(leadingV), uintptr(compute), uintptr(work), uintptr(onDevice), uintptr(unsafe.Pointer(hostWork)), uintptr(onHost), uintptr(info)))
 }
 
 func cusolverDnXgeevExists() bool {
-	return cusolverSymbols[52].address != 0
+	return cusolverSymbols[60].address != 0
 }
 
 var cufftSymbols = [...]symbol{

@@ -134,6 +134,8 @@ func (c *solverCall) routine() (solverRoutine, error) {
 		return c.syevjBatched(), nil
 	case c.Routine == driver.Syev:
 		return c.syevd(), nil
+	case c.Routine == driver.Gesvd && batched && c.M > driver.MaxJacobi:
+		return c.gesvdjAlone(), nil
 	case c.Routine == driver.Gesvd && batched:
 		return c.gesvdjBatched(), nil
 	case c.Routine == driver.Gesvd:

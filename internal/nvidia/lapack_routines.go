@@ -106,6 +106,16 @@ func (c *solverCall) gesvdjBatched() solverRoutine {
 	}}
 }
 
+func (c *solverCall) gesvdjAlone() solverRoutine {
+	m, n := int32(c.M), int32(c.N)
+	return solverRoutine{func(w *solverWork) solverStatus {
+		return cusolverDnTgesvdjbufferSize(c.t, c.handle, c.job, 0, m, n, c.A, m, c.Values, c.U, m, c.V, n, &w.elements, c.gesvdj)
+	}, func(w *solverWork) solverStatus {
+		return cusolverDnTgesvdj(c.t, c.handle, c.job, 0, m, n, c.A, m, c.Values, c.U, m, c.V, n,
+			w.ptr, w.elements, c.Info, c.gesvdj)
+	}}
+}
+
 func (c *solverCall) geev() solverRoutine {
 	t, values := c.element, choose(c.realElement == blasFloat32, blasComplex64, blasComplex128)
 	return solverRoutine{func(w *solverWork) solverStatus {

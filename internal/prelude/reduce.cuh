@@ -67,12 +67,6 @@ __device__ __forceinline__ A combine_apart(const Fold& fold, A a) {
   return totals[0];
 }
 
-// The partials of one row are pitch apart, one for each block along y.
-template <class A>
-__device__ __forceinline__ void leave_partial(const A& a, void* partials, unsigned first, unsigned pitch) {
-  static_cast<A*>(partials)[first + blockIdx.y * pitch] = a;
-}
-
 // Reports whether the other blocks along y have all left their partials. The counter wraps to zero.
 __device__ __forceinline__ bool arrives_last(unsigned* counters) {
   __syncthreads();
@@ -83,18 +77,6 @@ __device__ __forceinline__ bool arrives_last(unsigned* counters) {
     if (last) __threadfence();
   }
   return __syncthreads_or(last);
-}
-
-template <class Fold>
-__device__ __forceinline__ typename Fold::_Accumulator merge_partials(
-    const Fold& fold, const void* partials, unsigned first, unsigned pitch, unsigned lane, unsigned lanes) {
-  typedef typename Fold::_Accumulator A;
-  A a = fold._identity();
-#pragma unroll 4
-  for (unsigned block = lane; block < gridDim.y; block += lanes) {
-    a = fold._merge(a, static_cast<const A*>(partials)[first + block * pitch]);
-  }
-  return a;
 }
 
 }  // namespace gonda

@@ -66,7 +66,7 @@ type operands struct{ a, b, pivots, values, u, v, info cuda.View }
 
 // atOnce returns how many matrices one call takes.
 func (b *batch) atOnce(c *driver.LAPACKCall) int {
-	if !b.together {
+	if !b.together || c.Routine == driver.Gesvd && c.M > driver.MaxJacobi {
 		return 1
 	}
 	limit := driver.MaxBatch
@@ -97,8 +97,10 @@ func (b *batch) run(c driver.LAPACKCall, o operands) {
 }
 
 // outcome waits for the work so far, and blames cause for the first matrix whose info is not 0.
-func (b *batch) outcome(cause error) error {
-	info := b.Download(b.info)
+func (b *batch) outcome(cause error) error { return b.outcomeOf(b.Load(b.info), cause) }
+
+func (b *batch) outcomeOf(outcomes ndarray.Expr, cause error) error {
+	info := b.Download(outcomes)
 	switch i := slices.IndexFunc(info, func(x int32) bool { return x != 0 }); {
 	case i < 0:
 		return nil
@@ -110,14 +112,18 @@ func (b *batch) outcome(cause error) error {
 }
 
 // converge runs an iteration. Jacobi's method, which the batched routines use, gives up on some
-// ill-conditioned matrices that the plain ones finish.
-func (b *batch) converge(iterate func()) {
+// ill-conditioned matrices that the plain ones finish. It also takes a NaN for a zero, so what it reads
+// of the matrices is checked.
+func (b *batch) converge(read ndarray.Expr, iterate func()) {
+	outcome := func() error {
+		return b.outcomeOf(read.IsFinite().All(-2, -1).Ravel().Where(b.Load(b.info), 1), ErrNotConverged)
+	}
 	iterate()
-	err := b.outcome(ErrNotConverged)
+	err := outcome()
 	if err != nil && b.together {
 		b.together = false
 		iterate()
-		err = b.outcome(ErrNotConverged)
+		err = outcome()
 	}
 	b.Fail(err)
 }

@@ -118,16 +118,11 @@ func TestFailuresNameTheMatrix(t *testing.T) {
 	}
 }
 
-// cuSOLVER reports some such matrices, and gives NaN for others.
 func TestNaNIsNeverANumber(t *testing.T) {
 	a := array(t, []complex128{1, 2, complex(math.NaN(), 0), 4}, 2, 2)
 	for _, result := range list(linalg.SVDVals(a), linalg.Eigvalsh(a)) {
-		values, err := ndarray.ToSlice[float64](result)
-		if err != nil || onCPU(t) {
-			assert.ErrorIs(t, err, linalg.ErrNotConverged)
-		} else {
-			assert.True(t, slices.ContainsFunc(values, math.IsNaN), values)
-		}
+		_, err := ndarray.ToSlice[float64](result)
+		assert.ErrorIs(t, err, linalg.ErrNotConverged)
 	}
 }
 

@@ -93,6 +93,10 @@ func systems(op string, batchAxes int, part Triangle) routine.Routine {
 		}
 		c := driver.LAPACKCall{DType: x.DType, M: n, N: n, K: layout.Size(x.Shape) / count / n, Transposed: len(in) == 1}
 		b := newBatch(j, count, suitsBatchedLU(count, n, c.K))
+		if part == whole && !c.Transposed && fitsOneBlock(x.DType, count, n, c.K) {
+			b.solveInBlocks(x, a, j.Load(in[1]), n)
+			return
+		}
 		if c.Transposed {
 			j.Store(x, ndarray.Identity(x.DType, n))
 		} else {

@@ -25,7 +25,7 @@ const (
 	syevd  = "handle, params uintptr, job, fill int32, n int, " + matrixA + ", " + values + ", compute int32, "
 	syevj  = "handle uintptr, job, fill, n int32, a devicePtr, leading int32, values devicePtr, "
 	gesvd  = "handle, params uintptr, jobU, jobV byte, m, n int, " + matrixA + ", " + values + ", " + matricesUV + ", compute int32, "
-	gesvdj = "handle uintptr, job, m, n int32, a devicePtr, leadingA int32, values, u devicePtr, leadingU int32, v devicePtr, leadingV int32, "
+	gesvdj = "m, n int32, a devicePtr, leadingA int32, values, u devicePtr, leadingU int32, v devicePtr, leadingV int32, "
 	geev   = "handle, params uintptr, jobU, jobV int32, n int, " + matrixA + ", " + values + ", " + matricesUV + ", compute int32, "
 )
 
@@ -176,8 +176,10 @@ var libraries = []library{
 		"cusolverDn<t>syevjBatched(" + syevj + "work devicePtr, elements int32, info devicePtr, params uintptr, batch int32)",
 		"cusolverDnXgesvd_bufferSize(" + gesvd + workSizes + ")",
 		"cusolverDnXgesvd(" + gesvd + workAndInfo + ")",
-		"cusolverDn<t>gesvdjBatched_bufferSize(" + gesvdj + "elements *int32, params uintptr, batch int32)",
-		"cusolverDn<t>gesvdjBatched(" + gesvdj + "work devicePtr, elements int32, info devicePtr, params uintptr, batch int32)",
+		"cusolverDn<t>gesvdjBatched_bufferSize(handle uintptr, job int32, " + gesvdj + "elements *int32, params uintptr, batch int32)",
+		"cusolverDn<t>gesvdj_bufferSize(handle uintptr, job, economy int32, " + gesvdj + "elements *int32, params uintptr)",
+		"cusolverDn<t>gesvdj(handle uintptr, job, economy int32, " + gesvdj + "work devicePtr, elements int32, info devicePtr, params uintptr)",
+		"cusolverDn<t>gesvdjBatched(handle uintptr, job int32, " + gesvdj + "work devicePtr, elements int32, info devicePtr, params uintptr, batch int32)",
 		"?cusolverDnXgeev_bufferSize(" + geev + workSizes + ")",
 		"?cusolverDnXgeev(" + geev + workAndInfo + ")",
 	}},

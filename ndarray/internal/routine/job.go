@@ -102,9 +102,9 @@ func (j *Job) Call(call func(s driver.Stream, work driver.Workspace) (needed int
 	}
 }
 
-// Download waits for the job's work and returns the elements of an int32 view, or nil if the job has failed.
-func (j *Job) Download(v cuda.View) (values []int32) {
-	j.Fail(ndarray.Run(j.Load(v).Into(&values)))
+// Download waits for the job's work and returns the elements of an int32 expression, or nil if the job has failed.
+func (j *Job) Download(x ndarray.Expr) (values []int32) {
+	j.Fail(ndarray.Run(x.Into(&values)))
 	return values
 }
 
