@@ -18,7 +18,7 @@ import (
 )
 
 // The shapes lie on both sides of each size at which another routine is chosen.
-var squareShapes = [][]int{{32, 32}, {33, 33}, {2, 40, 40}, {3, 40, 40}, {2, 3, 5, 5}}
+var squareShapes = [][]int{{32, 32}, {33, 33}, {2, 40, 40}, {3, 40, 40}, {2, 3, 5, 5}, {110, 110}, {130, 3, 3}}
 
 func TestSolveAndInv(t *testing.T) {
 	forEach(t, squareShapes, func(p problem) {
@@ -115,7 +115,7 @@ func TestCholesky(t *testing.T) {
 	})
 }
 
-var oblongShapes = [][]int{{2, 32, 20}, {3, 7}, {45, 33}, {2, 33, 45}, {33, 33}}
+var oblongShapes = [][]int{{2, 32, 20}, {3, 7}, {45, 33}, {2, 33, 45}, {33, 33}, {130, 9}}
 
 func TestQR(t *testing.T) {
 	forEach(t, oblongShapes[1:4], func(p problem) {

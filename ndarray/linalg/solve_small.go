@@ -74,6 +74,6 @@ var eliminate = elementwise.New("raw T a, raw T b, int32 n, int32 k", "raw T x, 
 func (b *batch) solveInBlocks(x cuda.View, a, sides expr, n int) {
 	out := b.Load(x)
 	b.Fail(ndarray.MapInto(eliminate, a, sides.BroadcastTo(x.Shape...), n, out.Size()/b.count/n,
-		out, b.Load(b.info).On((*cuda.Stream)(b.Stream())), ndarray.Size(b.count*blockThreads)))
+		out, b.Load(b.info), ndarray.Size(b.count*blockThreads)))
 	b.Fail(b.outcome(ErrSingular))
 }
