@@ -10,6 +10,7 @@ import (
 	"github.com/gonda/gonda/ndarray/arrow"
 	"github.com/gonda/gonda/ndarray/fft"
 	"github.com/gonda/gonda/ndarray/linalg"
+	"github.com/gonda/gonda/ndarray/nccl"
 	"github.com/gonda/gonda/ndarray/ndtest"
 	"github.com/gonda/gonda/ndarray/npy"
 	"github.com/gonda/gonda/ndarray/random"
@@ -107,6 +108,13 @@ var publicFunctions = map[string]any{
 	"linalg.SlogDet":                linalg.SlogDet,
 	"linalg.Solve":                  linalg.Solve,
 	"linalg.SolveTriangular":        linalg.SolveTriangular,
+	"nccl.Join":                     nccl.Join,
+	"nccl.JoinFile":                 nccl.JoinFile,
+	"nccl.Launched":                 nccl.Launched,
+	"nccl.Local":                    nccl.Local,
+	"nccl.NewID":                    nccl.NewID,
+	"nccl.Run":                      nccl.Run,
+	"nccl.Start":                    nccl.Start,
 	"ndarray.ATol":                  ndarray.ATol,
 	"ndarray.AllClose":              ndarray.AllClose,
 	"ndarray.Arange":                ndarray.Arange,
@@ -249,6 +257,12 @@ var publicTypes = map[string]any{
 	"linalg.Error":           new(linalg.Error),
 	"linalg.RCond":           new(linalg.RCond),
 	"linalg.Triangle":        new(linalg.Triangle),
+	"nccl.Comm":              new(nccl.Comm),
+	"nccl.Comms":             new(nccl.Comms),
+	"nccl.ID":                new(nccl.ID),
+	"nccl.Op":                new(nccl.Op),
+	"nccl.Place":             new(nccl.Place),
+	"nccl.Reduction":         new(nccl.Reduction),
 	"ndarray.Array":          new(ndarray.Array),
 	"ndarray.BinOption":      new(ndarray.BinOption),
 	"ndarray.CloseOption":    new(ndarray.CloseOption),
@@ -316,6 +330,13 @@ var publicValues = map[string]any{
 	"linalg.UnitLower":              linalg.UnitLower,
 	"linalg.UnitUpper":              linalg.UnitUpper,
 	"linalg.Upper":                  linalg.Upper,
+	"nccl.ErrAborted":               nccl.ErrAborted,
+	"nccl.ErrNoLauncher":            nccl.ErrNoLauncher,
+	"nccl.Max":                      nccl.Max,
+	"nccl.Mean":                     nccl.Mean,
+	"nccl.Min":                      nccl.Min,
+	"nccl.Prod":                     nccl.Prod,
+	"nccl.Sum":                      nccl.Sum,
 	"ndarray.All":                   ndarray.All,
 	"ndarray.Bool":                  ndarray.Bool,
 	"ndarray.Complex128":            ndarray.Complex128,
