@@ -83,3 +83,19 @@ func TestDebugSyncNamesAFusedKernel(t *testing.T) {
 	require.ErrorIs(t, err, cuda.ErrContextLost)
 	assert.Regexp(t, `running kernel \w*guilty`, err.Error())
 }
+
+func TestABadIndexInAGraphMarksEveryLaterLaunch(t *testing.T) {
+	s, stream := newScope(t), newStream(t)
+	x, index, y := s.Own(nd.FromSlice([]float32{1, 2})), s.Own(nd.FromSlice([]int{1})), s.Own(nd.Empty(nd.Float32, 1))
+	graph := must(stream.Capture(cuda.GraphOptions{}, func(capture *cuda.Stream) error { return y.Assign(x.Take(index).On(capture)) }))(t)
+	defer graph.Close()
+	launch := func(i int) error {
+		y.ForgiveBadIndices()
+		return errors.Join(index.Assign(i), graph.Launch(stream), holds(y, 2))
+	}
+	require.NoError(t, launch(1))
+	require.ErrorIs(t, launch(2), nd.ErrIndex)
+	require.ErrorIs(t, launch(1), nd.ErrIndex)
+	y.ForgiveBadIndices()
+	assert.NoError(t, holds(y, 2))
+}

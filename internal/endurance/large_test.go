@@ -18,7 +18,7 @@ const period, periodSum = 251, 251 * 250 / 2
 // sumBefore returns the sum of i % period for i below n.
 func sumBefore(n int) int { return n/period*periodSum + n%period*(n%period-1)/2 }
 
-// On a GPU this takes 12 GiB there and 8 GiB on the host. Elsewhere it only keeps itself working.
+// On a GPU this takes 12 GiB there and 4 GiB on the host. Elsewhere it only keeps itself working.
 func TestBeyond32Bits(t *testing.T) {
 	boundaries := []int{1 << 16}
 	if fullSize {

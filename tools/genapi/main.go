@@ -16,6 +16,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/dave/jennifer/jen"
@@ -24,6 +25,9 @@ import (
 const module = "github.com/gonda/gonda/"
 
 var publicFiles = []string{"blas/*.go", "cuda/*.go", "elementwise/*.go", "reduction/*.go", "ndarray/*.go", "ndarray/*/*.go"}
+
+// These are left out: they open sockets, and an ID holds the address to call.
+var networked = []string{"nccl.NewID", "nccl.Join", "nccl.JoinFile", "nccl.Start", "nccl.Local"}
 
 // A listing maps qualified names to functions, to pointers to zero values of types, and to constants and variables.
 type listing struct{ functions, types, values jen.Dict }
@@ -73,7 +77,7 @@ func (l listing) add(pkg string, file *ast.File) {
 	ast.Inspect(file, func(node ast.Node) bool {
 		switch n := node.(type) {
 		case *ast.FuncDecl:
-			if n.Recv == nil && n.Name.IsExported() {
+			if n.Recv == nil && n.Name.IsExported() && !slices.Contains(networked, file.Name.Name+"."+n.Name.Name) {
 				for _, instance := range instances(n.Type.TypeParams) {
 					l.functions[key(n.Name.Name+instance)] = jen.Qual(pkg, n.Name.Name).Op(instance)
 				}
