@@ -50,6 +50,7 @@ func TestALongWalkIsRememberedAndGoesOn(t *testing.T) {
 	stamp := m.Stamp()
 	for range longWalk {
 		m.block.log.append(&second)
+		m.Stamp() // so that each write has an entry
 	}
 	assert.False(t, m.WrittenSince(stamp, first))
 	assert.Same(t, m.Stamp().entry, stamp.entry.checked.Load().upTo)

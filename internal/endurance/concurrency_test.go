@@ -19,7 +19,8 @@ import (
 	nd "github.com/gonda/gonda/ndarray"
 )
 
-const goroutines, width = 64, 64
+// Squares of this width are multiplied by cuBLAS.
+const goroutines, width = 64, 128
 
 // A crowd is what many goroutines work on at once.
 type crowd struct {
@@ -101,7 +102,7 @@ func (m *member) multiply() error {
 	if err != nil {
 		return err
 	}
-	product, err := m.identity.Matmul(n.Array).On(m.stream()).Eval()
+	product, err := m.identity.Matmul(n.BroadcastTo(width, width)).On(m.stream()).Eval()
 	return errors.Join(err, holds(product.Add(1).On(m.stream()), n.value+1))
 }
 

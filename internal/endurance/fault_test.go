@@ -29,7 +29,7 @@ func TestAFaultFailsEveryGoroutineAndEveryLaterCall(t *testing.T) {
 	}
 	d := must(cuda.DefaultDevice())(t)
 	x, indices := must(nd.FromSlice(make([]float32, width)))(t), must(nd.FromSlice([]int{1}))(t)
-	square, written := x.Reshape(8, 8), must(x.Eval())(t)
+	square, written := must(x.BroadcastTo(width, width).Eval())(t), must(x.Eval())(t)
 	calls := []func(*cuda.Stream) error{
 		func(s *cuda.Stream) error { return holds(x.Add(1).On(s), 1) },
 		func(s *cuda.Stream) error { return holds(square.Matmul(square).On(s), 0) },

@@ -39,13 +39,17 @@ func (w *soaker) round(number int) error {
 	defer s.Free()
 	rows, columns := 130+w.IntN(120), 4*(17+w.IntN(15))
 	x := s.Eval(nd.Ones(nd.Float32, rows, columns).On(w.stream))
+	outputs := 4
+	if number%8 == 0 {
+		outputs = width // enough for cuBLAS
+	}
 	// A service may well define its kernels anew for each request.
 	scale := elementwise.New("T x, T by", "T y", "y = x * by", "scale")
 	for range passes {
 		by, last := 1+w.IntN(8), w.IntN(rows)
 		y := s.Eval(nd.Map(scale, x, by))
 		s.Assign(y.Slice(nd.From(1)), y.Slice(nd.To(-1)).Add(1)) // All rows but the first hold by + 1.
-		sums, products := s.Eval(y.Sum(1)), s.Eval(y.Matmul(x.Slice(nd.To(4)).T()))
+		sums, products := s.Eval(y.Sum(1)), s.Eval(y.Matmul(x.Slice(nd.To(outputs)).T()))
 		s.Assign(sums, sums.Add(products.Slice(nd.All, 0)))
 		running := s.Eval(sums.CumSum())
 		picked := s.Eval(running.Take(s.Own(nd.FromSliceOn(w.stream, []int{last}))))

@@ -30,3 +30,17 @@ func TestACopyWaitsForASlowFillOnAnotherStream(t *testing.T) {
 	s.Assign(x, 7)
 	assert.NoError(t, holds(s.Own(x.CopyTo(newStream(t))), 7))
 }
+
+// Smaller products never reach cuBLAS, which takes neither a stride of 0 nor rows that overlap.
+func TestAwkwardOperandsOfLargeProducts(t *testing.T) {
+	const n = width
+	s := newScope(t)
+	ramp, identity := s.Eval(nd.Arange(nd.Float32, 2049, 2049+2*n-1)), s.Eval(nd.Identity(nd.Float32, n)) // TF32 would round these
+	for name, x := range map[string]nd.Expr{
+		"stride 0": ramp.Slice(nd.To(n)).BroadcastTo(n, n), "overlapping rows": ramp.SlidingWindowView(n, 0),
+	} {
+		require.Contains(t, must(x.Matmul(identity).Explain())(t).String(), "library call", name)
+		assert.Equal(t, values[float32](t, x), values[float32](t, x.Matmul(identity)), name)
+		assert.Equal(t, values[float32](t, x), values[float32](t, identity.Matmul(x)), name)
+	}
+}
