@@ -36,7 +36,7 @@ func TestAJobEndsAtItsFirstError(t *testing.T) {
 		huge := j.Scratch(ndarray.Int32, 1<<48)
 		j.Store(out[0], j.Load(j.Copy(j.Load(huge))).Sum().AsType(ndarray.Int32))
 		j.Call(func(driver.Stream, driver.Workspace) (int, error) { panic("called after an error") })
-		assert.Nil(t, j.Download(huge))
+		assert.Nil(t, j.Download(j.Load(huge)))
 	}}
 	_, err := greedy.Apply([]Output{{DType: ndarray.Int32}})[0].Eval()
 	assert.ErrorIs(t, err, cuda.ErrOutOfMemory)
