@@ -141,7 +141,7 @@ func (e *emitter) combineSplits(all []accumulation) {
 			return fmt.Sprintf("static_cast<%s*>(%s)[((blockIdx.x * %d + %s) * gridDim.y + %s) * %s + %s]", a.accumulator, scratch, count, number, split, rows, row)
 		}
 		e.scratch += e.schedule.partialBytes(e.Kernel, a.Value) * e.schedule.Splits
-		e.top.each(ds, "if (%s == 0) %s = %s;", lane, partials[i](e.split), a.total)
+		e.top.each(ds, "if (%s == 0) gonda::store_whole(%s, %s);", lane, partials[i](e.split), a.total)
 	}
 	e.top.once("if (!gonda::arrives_last(%s)) return;", e.arguments.pointer("unsigned", CountersPatch, 0, 0))
 	// One loop serves all the accumulators, so that their loads are in flight together.

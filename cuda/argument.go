@@ -10,7 +10,6 @@ import (
 	"github.com/gonda/gonda/internal/driver"
 	"github.com/gonda/gonda/internal/dtype"
 	"github.com/gonda/gonda/internal/errs"
-	"github.com/gonda/gonda/internal/layout"
 )
 
 const addressSize = 8
@@ -46,10 +45,16 @@ func (p *param) refuse(arg any) error {
 // pack writes an argument to its slot, and adds what the kernel can then reach to uses.
 func (p *param) pack(slot []byte, arg any, uses []device.Access) ([]device.Access, error) {
 	takesAddress := p.pointer || !p.known && p.Size == addressSize
-	var access device.Access
 	var address uint64
 	var err error
+	// An access is large, so it is filled in where it lies.
+	next := func() *device.Access {
+		uses = append(uses, device.Access{})
+		return &uses[len(uses)-1]
+	}
 	switch a := arg.(type) {
+	case int, float64:
+		return uses, p.packValue(slot, arg)
 	case *Texture:
 		if p.Size != addressSize || p.known && (p.element != Uint64 || p.pointer) {
 			return nil, p.refuse(arg)
@@ -64,11 +69,11 @@ func (p *param) pack(slot []byte, arg any, uses []device.Access) ([]device.Acces
 	case uintptr:
 		address = uint64(a)
 	case *Memory:
-		access, address, err = p.bytesFrom(a.At(0))
+		address, err = p.bytesFrom(a.At(0), next())
 	case MemoryPointer:
-		access, address, err = p.bytesFrom(a)
+		address, err = p.bytesFrom(a, next())
 	case Buffer:
-		access, address, err = p.elementsOf(a)
+		address, err = p.elementsOf(a, next())
 	default:
 		return uses, p.packValue(slot, arg)
 	}
@@ -77,10 +82,8 @@ func (p *param) pack(slot []byte, arg any, uses []device.Access) ([]device.Acces
 		return nil, p.refuse(arg)
 	case err != nil:
 		return nil, err
-	case p.alignment > 0 && address%uint64(p.alignment) != 0:
+	case p.alignment > 0 && address&uint64(p.alignment-1) != 0:
 		return nil, errs.New(errs.Value, "the kernel takes %v, which must be aligned to %d bytes", p, p.alignment)
-	case access.Memory != nil:
-		uses = append(uses, access)
 	}
 	binary.LittleEndian.PutUint64(slot, address)
 	return uses, nil
@@ -94,28 +97,26 @@ func (p *param) mode() device.Mode {
 }
 
 // bytesFrom takes the kernel to reach from the pointer to the end of its memory.
-func (p *param) bytesFrom(at MemoryPointer) (device.Access, uint64, error) {
+func (p *param) bytesFrom(at MemoryPointer, access *device.Access) (uint64, error) {
 	m := at.inner()
 	if err := m.CheckRange(at.Offset, 0); err != nil {
-		return device.Access{}, 0, err
+		return 0, err
 	}
-	var written layout.Region
-	if !p.constant {
-		written = m.Bytes(at.Offset, m.Size()-at.Offset)
+	if access.Memory, access.Mode = m, p.mode(); !p.constant {
+		access.Region = m.Bytes(at.Offset, m.Size()-at.Offset)
 	}
-	return device.Access{Memory: m, Mode: p.mode(), Region: written}, at.address(), nil
+	return at.address(), nil
 }
 
-func (p *param) elementsOf(b Buffer) (device.Access, uint64, error) {
-	v, err := contiguousViewOf(b)
-	if err != nil {
-		return device.Access{}, 0, err
+func (p *param) elementsOf(b Buffer, access *device.Access) (uint64, error) {
+	var v View
+	if err := v.setContiguous(b); err != nil {
+		return 0, err
 	}
 	if !p.accepts(v.DType) {
-		return device.Access{}, 0, errs.New(errs.DType, "the kernel takes %v, not an array of %v", p, v.DType)
+		return 0, errs.New(errs.DType, "the kernel takes %v, not an array of %v", p, v.DType)
 	}
-	access, err := v.access(p.mode())
-	return access, v.first().address(), err
+	return v.first().address(), v.describe(access, p.mode())
 }
 
 // accepts reports whether the parameter's numbers are of type d. A complex number passes for a

@@ -47,7 +47,8 @@ type View struct {
 
 // Pointer returns the place of a buffer's first element. The elements must lie side by side in C order.
 func Pointer(b Buffer) (MemoryPointer, error) {
-	v, err := contiguousViewOf(b)
+	var v View
+	err := v.setContiguous(b)
 	return v.first(), err
 }
 
@@ -57,43 +58,55 @@ func (v *View) layout() layout.Layout {
 
 func (v *View) first() MemoryPointer { return v.Memory.At(v.Offset * v.DType.Size()) }
 
-// viewOf returns a view that lies within its memory.
-func viewOf(b Buffer) (View, error) {
-	if pointer, ok := b.(*View); b == nil || ok && pointer == nil {
-		return View{}, unmade("buffer")
+// set makes v a buffer's view, which lies within its memory. Views are filled in place, since copying
+// them shows in the time of a launch.
+func (v *View) set(b Buffer) (err error) {
+	switch b := b.(type) {
+	case nil:
+		return unmade("buffer")
+	case *View:
+		if b == nil {
+			return unmade("buffer")
+		}
+		*v = *b
+	default:
+		if *v, err = b.DeviceView(); err != nil {
+			return err
+		}
 	}
-	v, err := b.DeviceView()
-	if err != nil {
-		return v, err
-	}
-	return v.DeviceView()
+	return v.check()
 }
 
 // DeviceView returns v with its Strides filled in, or an error if it does not lie within its memory.
 func (v View) DeviceView() (View, error) {
+	err := v.check()
+	return v, err
+}
+
+func (v *View) check() error {
 	m, err := v.Memory.resolve()
 	if err != nil {
-		return v, err
+		return err
 	}
 	if !v.DType.Valid() {
-		return v, errs.New(errs.DType, "the view has no element type")
+		return errs.New(errs.DType, "the view has no element type")
 	}
 	if err := layout.Check(v.Shape); err != nil {
-		return v, err
+		return err
 	}
 	if v.Strides == nil {
 		v.Strides = layout.Contiguous(v.Shape).Strides
 	}
 	if len(v.Strides) != len(v.Shape) {
-		return v, errs.New(errs.Shape, "shape %s does not go with strides %s", layout.Format(v.Shape), layout.Format(v.Strides))
+		return errs.New(errs.Shape, "shape %s does not go with strides %s", layout.Format(v.Shape), layout.Format(v.Strides))
 	}
 	if slices.Contains(v.Shape, 0) {
 		v.Offset = 0
 	} else if count := m.Size() / v.DType.Size(); !v.within(count) {
-		return v, errs.New(errs.Index, "shape %s with strides %s at offset %d lies outside memory of %d elements",
+		return errs.New(errs.Index, "shape %s with strides %s at offset %d lies outside memory of %d elements",
 			layout.Format(v.Shape), layout.Format(v.Strides), v.Offset, count)
 	}
-	return v, nil
+	return nil
 }
 
 func (v *View) within(count int) bool {
@@ -107,19 +120,21 @@ func (v *View) within(count int) bool {
 	return v.Offset >= 0 && v.Offset < count && low >= 0 && high < count
 }
 
-func contiguousViewOf(b Buffer) (View, error) {
-	v, err := viewOf(b)
+func (v *View) setContiguous(b Buffer) error {
+	err := v.set(b)
 	if err == nil && !v.layout().IsContiguous() {
 		err = errs.New(errs.Shape, "shape %s with strides %s is not contiguous, and a pointer has no strides: pass a copy",
 			layout.Format(v.Shape), layout.Format(v.Strides))
 	}
-	return v, err
+	return err
 }
 
-func (v *View) access(mode device.Mode) (device.Access, error) {
+// describe fills in an access to the view's elements.
+func (v *View) describe(a *device.Access, mode device.Mode) error {
 	if mode == device.Write && v.ReadOnly {
-		return device.Access{}, errs.New(errs.Value, "the view is read-only, and this could write to it")
+		return errs.New(errs.Value, "the view is read-only, and this could write to it")
 	}
-	region := layout.Region{Layout: v.layout(), ItemSize: v.DType.Size()}
-	return device.Access{Memory: (*device.Memory)(v.Memory), Mode: mode, Region: region}, nil
+	a.Memory, a.Mode, a.Region.ItemSize = (*device.Memory)(v.Memory), mode, v.DType.Size()
+	a.Region.Shape, a.Region.Strides, a.Region.Offset = v.Shape, v.Strides, v.Offset
+	return nil
 }

@@ -75,11 +75,13 @@ func (s *Stream) Submit(reads, writes []Buffer, work func(handle uintptr) error)
 	var uses []device.Access
 	for mode, buffers := range [...][]Buffer{device.Read: reads, device.Write: writes} {
 		for _, b := range buffers {
-			view, err := viewOf(b)
+			var view View
+			err := view.set(b)
 			if err != nil {
 				return err
 			}
-			access, err := view.access(device.Mode(mode))
+			var access device.Access
+			err = view.describe(&access, device.Mode(mode))
 			if err != nil {
 				return err
 			}

@@ -125,7 +125,8 @@ func (s *Stream) copyTexels(a *TexelArray, box Box, linear Buffer, mode device.M
 	if err != nil {
 		return err
 	}
-	v, err := contiguousViewOf(linear)
+	var v View
+	err = v.setContiguous(linear)
 	switch {
 	case err != nil:
 		return err
@@ -134,7 +135,8 @@ func (s *Stream) copyTexels(a *TexelArray, box Box, linear Buffer, mode device.M
 	case !slices.Equal(v.Shape, shape):
 		return errs.New(errs.Shape, "the box holds values of shape %s, not %s", layout.Format(shape), layout.Format(v.Shape))
 	}
-	access, err := v.access(mode)
+	var access device.Access
+	err = v.describe(&access, mode)
 	if err != nil {
 		return err
 	}

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"image"
 	"image/color"
-	"reflect"
 	"math"
+	"reflect"
 
 	"github.com/gonda/gonda/internal/device"
 	"github.com/gonda/gonda/internal/driver"

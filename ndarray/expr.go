@@ -95,8 +95,8 @@ func (e Expr) DType() DType { return e.node().DType }
 // On names the stream that runs this expression and those built from it. Without it, work goes to
 // the destination's stream, else the first array operand's, else the process's default.
 func (e Expr) On(stream *cuda.Stream) Expr {
-	if stream == nil {
-		return failf("on", errs.Value, "the stream is nil")
+	if !(*device.Stream)(stream).Valid() {
+		return failf("on", errs.Value, "the stream is nil or a zero value")
 	}
 	return Expr{e.node().On((*device.Stream)(stream))}
 }

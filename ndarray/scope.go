@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gonda/gonda/internal/errs"
 	"github.com/gonda/gonda/internal/plan"
 )
 
@@ -21,6 +22,9 @@ func NewScope() *Scope { return new(Scope) }
 
 // Err returns the first error.
 func (s *Scope) Err() error {
+	if s == nil {
+		return errs.New(errs.Value, "the scope is nil")
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.err
@@ -29,6 +33,10 @@ func (s *Scope) Err() error {
 // Own takes over the results of a call such as [FromSlice]: s.Own(ndarray.FromSlice(data)).
 // It never returns nil.
 func (s *Scope) Own(a *Array, err error) *Array {
+	if s == nil {
+		a.Free()
+		return &Array{Expr{plan.Fail(s.Err())}}
+	}
 	if err == nil {
 		err = exprOf(a).Err()
 	}
@@ -92,17 +100,20 @@ func (s *Scope) Run(results ...Result) {
 // Keep hands an array over to the caller, so that it outlives the scope. If the scope has an error,
 // Keep returns that instead: a function can end on "return s.Keep(result)".
 func (s *Scope) Keep(a *Array) (*Array, error) {
+	if err := s.Err(); err != nil {
+		return nil, err
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.err != nil {
-		return nil, s.err
-	}
 	s.arrays = slices.DeleteFunc(s.arrays, func(owned *Array) bool { return owned == a })
 	return a, nil
 }
 
 // Free frees every array that the scope owns. The scope keeps its error, and may be used again.
 func (s *Scope) Free() {
+	if s == nil {
+		return
+	}
 	s.mu.Lock()
 	arrays := s.arrays
 	s.arrays = nil

@@ -117,7 +117,11 @@ func unrolledAxes(k *codegen.Kernel, target codegen.Target, small bool) (unrolle
 	for _, v := range k.Of(codegen.Reduce) {
 		try(v.Over &^ k.Group)
 	}
-	if k.Of(codegen.Scan) != nil || k.Of(codegen.Store)[0].Bins > 0 {
+	if k.Of(codegen.Store)[0].Bins > 0 {
+		return unrolled
+	}
+	if k.Of(codegen.Scan) != nil {
+		try(interleaved(k))
 		return unrolled
 	}
 	// Results that share work, such as the components of one force, belong in one thread.

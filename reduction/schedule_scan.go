@@ -9,11 +9,20 @@ const (
 	// scanElements is what each thread of a scan holds, if they are words. A block stands idle while it
 	// waits for those before it, so it must have loaded more than a reduction's.
 	scanElements = 32
-	// fewColumns is the most columns that are better scanned as rows, each with the others' sectors in the cache.
-	fewColumns = 4
+	// fewColumns is the most columns that are better scanned as rows.
+	fewColumns = 7
 	// crossingLanes leaves a warp several rows, for an operand that runs across them.
 	crossingLanes = 8
 )
+
+// interleaved returns the axis of a scan's few columns, if it has one: each thread then takes them all.
+func interleaved(k *codegen.Kernel) codegen.AxisSet {
+	order := k.Order(k.Parallel|k.Group, k.Of(codegen.Store)[0])
+	if last := len(order) - 1; last > 0 && k.Group.Has(order[last-1]) && k.Extents[order[last]] <= fewColumns {
+		return codegen.AxisOf(order[last])
+	}
+	return 0
+}
 
 // scan has a block go through its rows tile by tile or, where that would leave the device idle,
 // gives each tile a block of its own.
@@ -23,7 +32,7 @@ func (s *scheduler) scan(alongRows bool) {
 	crossed := s.crossed()
 	if crossed {
 		// The cache makes up for loads that use part of a sector, but not for stores.
-		alongRows = runsAlong(s.Of(codegen.Store)[0], s.Kernel.Group, s.Kernel.Parallel)
+		alongRows = runsAlong(s.Of(codegen.Store)[0], s.Kernel.Group, s.Kernel.Parallel&^s.Unrolled)
 	}
 	if alongRows = alongRows || rows <= fewColumns; alongRows && !crossed {
 		s.vectorize(group)
@@ -35,12 +44,16 @@ func (s *scheduler) scan(alongRows bool) {
 		s.Rows, s.Lanes = min(codegen.CeilDiv(rows, s.target.Threads), codegen.BlockThreads), 1
 		return
 	}
-	held := max(scanElements*4/max(s.Of(codegen.Scan)[0].Func.Fold.Bytes, 4)/group.Vector, 1)
+	held := max(scanElements*4/max(s.Of(codegen.Scan)[0].Func.Fold.Bytes, 4)/group.Vector/ceilPower(s.Size(s.Unrolled&s.Kernel.Parallel)), 1)
 	for held > 1 && held*group.Vector*s.Work(s.Kernel.Group, s.Unrolled) > 2*elementwise.WorkInHand {
 		held /= 2
 	}
-	if group.Unroll = held; s.small || alongRows && chunks < held*codegen.WarpThreads || chunks < held {
+	switch group.Unroll = held; {
+	case s.small || !alongRows && chunks < held:
 		group.Unroll = min(held, 4)
+	case alongRows:
+		// A warp's lanes come first, so that it stores whole sectors.
+		group.Unroll = min(held, ceilPower(codegen.CeilDiv(chunks, codegen.WarpThreads)))
 	}
 	s.Lanes = ceilPower(codegen.CeilDiv(chunks, group.Unroll))
 	if s.LanesAdjacent = alongRows; alongRows {
@@ -58,7 +71,7 @@ func (s *scheduler) scan(alongRows bool) {
 	}
 	// Short rows leave a thread room for several.
 	if chunks <= s.Lanes*group.Unroll && rows*s.Lanes >= 4*s.target.Threads {
-		parallel.Unroll = min(max(held/2/group.Unroll, 1), 4)
+		parallel.Unroll = min(max(held/2/group.Unroll, 1), 8)
 	}
 	teams := s.Lanes
 	if s.LanesAdjacent {

@@ -206,11 +206,31 @@ func (m *Memory) addDoubt(added doubt) {
 	m.doubts = append(m.doubts, added)
 }
 
-// Trust drops the doubts about a part of m, as when that is about to be overwritten.
-func (m *Memory) Trust(region layout.Region) {
+// Trust drops the doubts about a part of m, as when that is about to be overwritten. If there were any,
+// it returns a function that brings them back.
+func (m *Memory) Trust(region layout.Region) (undo func()) {
 	tracking.Lock()
 	defer tracking.Unlock()
-	m.doubts = slices.DeleteFunc(m.doubts, func(d doubt) bool { return region.Covers(d.region) })
+	var dropped []doubt
+	m.doubts = slices.DeleteFunc(m.doubts, func(d doubt) bool {
+		covered := region.Covers(d.region)
+		if covered {
+			dropped = append(dropped, d)
+		}
+		return covered
+	})
+	if dropped == nil {
+		return nil
+	}
+	return m.restorer(dropped)
+}
+
+func (m *Memory) restorer(dropped []doubt) func() {
+	return func() {
+		tracking.Lock()
+		defer tracking.Unlock()
+		m.doubts = append(m.doubts, dropped...)
+	}
 }
 
 // BadIndex returns the error of a bad index that a part of m derives from. It waits for the work in question.

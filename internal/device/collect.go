@@ -74,13 +74,36 @@ func (p *Pool) sweep() {
 	}
 }
 
-// reclaim is the cleanup of a lease. A sweep may have come first.
+// reclaim is the cleanup of a lease. A sweep may have come first. It leaves the block on its shelf with
+// a new lease, which spares the goroutine that takes it the making of one.
 func (p *Pool) reclaim(b *block, leased weak.Pointer[lease]) {
 	p.mu.Lock()
-	defer p.mu.Unlock()
 	if b.leased == leased && !p.shelveForgotten(b) {
 		inBackground(func() { p.destroy(b) })
 	}
+	idle := p.unleased(b)
+	p.mu.Unlock()
+	if !idle {
+		return
+	}
+	l, leased := p.newLease(b)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.unleased(b) {
+		b.kept, b.leased = l, leased
+	}
+}
+
+func (p *Pool) unleased(b *block) bool {
+	_, ours := p.blocks[b]
+	return ours && p.caching && b.leased == weak.Pointer[lease]{}
+}
+
+func (p *Pool) newLease(b *block) (*lease, weak.Pointer[lease]) {
+	l := &lease{block: b}
+	leased := weak.Make(l)
+	runtime.AddCleanup(l, func(b *block) { p.reclaim(b, leased) }, b)
+	return l, leased
 }
 
 func (p *Pool) shelveForgotten(b *block) bool {

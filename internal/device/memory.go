@@ -53,7 +53,12 @@ type block struct {
 
 // A lease is reachable only through the Memory that occupies its block, so its collection shows that
 // the Memory was forgotten. It is handed on with the block, so an allocation registers nothing.
-type lease struct{ block *block }
+type lease struct {
+	block *block
+	// The runtime walks a list of all the cleanups and weak pointers in a span to add one. This keeps
+	// that list short for a program that forgets every array.
+	_ [31]uintptr
+}
 
 func newBlock(what string, ptr driver.Ptr, size int) *block {
 	b := &block{what: what, ptr: ptr, size: size}
@@ -70,7 +75,7 @@ func (s *Stream) adopt(b *block, destroy func()) *Memory {
 		destroy()
 		d.leave(oneHolder)
 	}
-	m := &Memory{block: b, stream: s, size: b.size, lease: &lease{b}}
+	m := &Memory{block: b, stream: s, size: b.size, lease: &lease{block: b}}
 	b.cleanup = runtime.AddCleanup(m.lease, inBackground, b.destroy)
 	return m
 }

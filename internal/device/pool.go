@@ -1,12 +1,11 @@
 package device
 
 import (
-	"runtime"
 	"slices"
 	"sync"
 	"time"
-	"weak"
 
+	"github.com/gonda/gonda/internal/driver"
 	"github.com/gonda/gonda/internal/errs"
 )
 
@@ -78,7 +77,16 @@ func (p *Pool) Alloc(s *Stream, size int) (*Memory, error) {
 			return nil, err
 		}
 	}
-	return &Memory{block: l.block, stream: s, size: size, lease: l}, nil
+	m := &Memory{block: l.block, stream: s, size: size, lease: l}
+	if padding := m.block.size - size; p.device.settings.NoPool && p.space == Global && padding > 0 && padding <= wordBytes {
+		// Kernels load it with the last narrow elements, which compute-sanitizer would report.
+		clearPadding := func(drv driver.Stream) error { return drv.Memset(m.at(size), 0, padding) }
+		if err := s.queue([]Access{{Memory: m, Mode: Init}}, nil, strict, clearPadding); err != nil {
+			m.Free()
+			return nil, err
+		}
+	}
+	return m, nil
 }
 
 func (p *Pool) takeOwn(owner *timeline, size int) *lease {
@@ -152,10 +160,7 @@ func (p *Pool) lend(b *block, owner *timeline) *lease {
 	l := b.kept
 	b.owner, b.kept = owner, nil
 	if l == nil {
-		l = &lease{b}
-		leased := weak.Make(l)
-		b.leased = leased
-		runtime.AddCleanup(l, func(b *block) { p.reclaim(b, leased) }, b)
+		l, b.leased = p.newLease(b)
 	}
 	return l
 }

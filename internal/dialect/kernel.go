@@ -84,14 +84,14 @@ type Arg struct {
 // The inputs that a bound function may have beyond the declared ones. A name that starts with
 // RawPrefix stands for all of the input that the rest names, with the reduced axes first.
 const (
-	// Position is the element's number in the loop, and Size the count of them.
-	Position, Size = "i", "_ind"
-	// InputSize and OutputSize count the elements on either side of a reduction.
-	InputSize, OutputSize = "_in_ind", "_out_ind"
-	// ReducedPosition numbers the elements along the reduced axes, and OutputPosition the results.
-	// InputPosition is ReducedPosition * OutputSize + OutputPosition.
-	ReducedPosition, OutputPosition, InputPosition = "_J", "_i", "_j"
-	RawPrefix                                      = "_raw_"
+	Position        = "i"        // the element's number in the loop
+	Size            = "_ind"     // the number of elements in the loop
+	InputSize       = "_in_ind"  // the elements that go into a reduction
+	OutputSize      = "_out_ind" // the elements that come out of it
+	ReducedPosition = "_J"       // numbers the elements along the reduced axes
+	OutputPosition  = "_i"       // numbers the results
+	InputPosition   = "_j"       // ReducedPosition * OutputSize + OutputPosition
+	RawPrefix       = "_raw_"
 )
 
 // Bind returns the function for a call. The arguments are the inputs and then, if the caller supplies

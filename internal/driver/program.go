@@ -53,7 +53,8 @@ type Module interface {
 
 // Function is a kernel.
 type Function interface {
-	// Params gives the place of each parameter in the argument buffer.
+	// Params gives the place of each parameter in the argument buffer. Unless it has been called,
+	// a launch must pass just the bytes up to the end of the last one.
 	Params() ([]Param, error)
 	Attribute(a Attribute) (int, error)
 	SetAttribute(a Attribute, value int) error

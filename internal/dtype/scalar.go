@@ -1,17 +1,17 @@
 package dtype
 
 import (
-	"encoding/binary"
 	"fmt"
 	"math"
 	"reflect"
+	"unsafe"
 
 	"github.com/x448/float16"
 
 	"github.com/gonda/gonda/internal/errs"
 )
 
-// Bits is one element of any type as it lies in memory, padded with zeros.
+// Bits is one element of any type as it lies in memory, padded with zeros. Every device and host is little-endian.
 type Bits [16]byte
 
 // Scalar is a Go number that has not been given an element type yet.
@@ -87,33 +87,34 @@ func (s Scalar) String() string {
 // As converts the value as NumPy converts a Python scalar: a float is truncated toward zero for an
 // integer type, while a value outside that type's range, or an imaginary part that would be lost,
 // is an error.
-func (s Scalar) As(d DType) (Bits, error) {
-	var bits Bits
+func (s Scalar) As(d DType) (bits Bits, err error) {
 	if imag(s.number) != 0 && d.Kind() != Complex && d != Bool {
 		return bits, errs.New(errs.DType, "the complex scalar %v does not convert to %v", s, d)
 	}
+	var low, high uint64
 	switch d {
 	case Bool:
 		if s.number != 0 {
-			bits[0] = 1
+			low = 1
 		}
 	case Float16:
-		binary.LittleEndian.PutUint16(bits[:], half(s.Float()).Bits())
-	case Float32, Complex64:
-		binary.LittleEndian.PutUint32(bits[:], math.Float32bits(float32(real(s.number))))
-		binary.LittleEndian.PutUint32(bits[4:], math.Float32bits(float32(imag(s.number))))
-	case Float64, Complex128:
-		binary.LittleEndian.PutUint64(bits[:], math.Float64bits(real(s.number)))
-		binary.LittleEndian.PutUint64(bits[8:], math.Float64bits(imag(s.number)))
+		low = uint64(half(s.Float()).Bits())
+	case Float32:
+		low = uint64(math.Float32bits(float32(real(s.number))))
+	case Complex64:
+		low = uint64(math.Float32bits(float32(real(s.number)))) | uint64(math.Float32bits(float32(imag(s.number))))<<32
+	case Float64:
+		low = math.Float64bits(real(s.number))
+	case Complex128:
+		low, high = math.Float64bits(real(s.number)), math.Float64bits(imag(s.number))
 	default:
 		integer, ok := s.fit(d)
 		if !ok {
 			return bits, errs.New(errs.Value, "the scalar %v is out of range for %v", s, d)
 		}
-		binary.LittleEndian.PutUint64(bits[:], integer)
+		low = integer & (math.MaxUint64 >> (64 - 8*d.Size()))
 	}
-	clear(bits[d.Size():])
-	return bits, nil
+	return *(*Bits)(unsafe.Pointer(&[2]uint64{low, high})), nil
 }
 
 // fit returns the value in two's complement, and whether the integer type d holds it.

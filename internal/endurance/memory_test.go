@@ -3,6 +3,7 @@ package endurance
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -64,13 +65,16 @@ func BenchmarkLoop(b *testing.B) {
 			b.Run(fmt.Sprintf("%s/frees=%t", device.FormatBytes(bytes), frees), func(b *testing.B) {
 				pool := usePool(b, cuda.PoolOptions{})
 				// The warm-up lets the pool reach its size, as it has in a service.
-				iterate(b, bytes, frees, times(min(4<<30/bytes, 50_000))).Free()
+				start := time.Now()
+				iterate(b, bytes, frees, func() bool { return time.Since(start) < time.Second }).Free()
 				require.NoError(b, pool.Device().Synchronize())
 				before := pool.Stats()
-				b.ResetTimer()
-				iterate(b, bytes, frees, times(b.N))
+				calls := 0
+				start = time.Now()
+				iterate(b, bytes, frees, func() bool { calls++; return time.Since(start) < time.Second })
 				require.NoError(b, pool.Device().Synchronize())
-				b.StopTimer()
+				// It keeps its own time, so as to warm up only once.
+				b.ReportMetric(float64(time.Since(start))/float64(calls), "ns/op")
 				b.ReportMetric(float64(pool.Stats().Peak)/mib, "peak-MiB")
 				b.ReportMetric(float64(pool.Stats().Collections-before.Collections), "collections")
 			})

@@ -90,9 +90,6 @@ func try(t *testing.T, name string, function reflect.Value) (problem string) {
 // The compiler's parts trust the planner, gonum's interfaces demand panics, and a nil test has nowhere to report.
 var mayPanic = regexp.MustCompile(`codegen\.|^blas\.Adapter\.|^ndtest\.Close `)
 
-// These still panic: on a nil Scope or Explanation, a zero Stream, or a column larger than the host.
-var notMended = regexp.MustCompile(`^(\*ndarray\.Scope\.|\*plan\.Explanation\.|\S+\.On$|arrow\.To)`)
-
 func TestNothingPanics(t *testing.T) {
 	if !child.Isolated(t, "GONDA_DEVICE=cpu", "GONDA_CPU_JITTER=0") {
 		return
@@ -112,7 +109,7 @@ func TestNothingPanics(t *testing.T) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(functions)) {
 		function := reflect.ValueOf(functions[name])
-		if mayPanic.MatchString(name + " " + function.Type().String()) || notMended.MatchString(name) {
+		if mayPanic.MatchString(name + " " + function.Type().String()) {
 			continue
 		}
 		if problem := try(t, name, function); problem != "" {

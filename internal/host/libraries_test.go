@@ -16,7 +16,7 @@ func TestLAPACKRefusesWhatCuSOLVERWould(t *testing.T) {
 	for name, c := range map[string]driver.LAPACKCall{
 		"empty":             {Routine: driver.Potrf},
 		"wide SVD":          {Routine: driver.Gesvd, M: 2, N: 3, K: 2},
-		"large Jacobi":      {Routine: driver.Gesvd, M: 33, N: 2, K: 33, Batch: 1, U: 256, V: 512},
+		"large Jacobi":      {Routine: driver.Gesvd, M: 33, N: 2, K: 33, Batch: 2, U: 256, V: 512},
 		"thin Jacobi":       {Routine: driver.Gesvd, M: 3, N: 2, K: 2, Batch: 1, U: 256, V: 512},
 		"oblong batched LU": {Routine: driver.Getrf, M: 3, N: 2, Batch: 1},
 		"wide Q":            {Routine: driver.Orgqr, M: 2, N: 3, K: 2},

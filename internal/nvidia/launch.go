@@ -30,7 +30,10 @@ func (s *stream) Launch(f driver.Function, config *driver.LaunchConfig, args []b
 		return errs.New(errs.Value, "launching %s: %+v is out of range", kernel.name, *config)
 	}
 	// The driver refuses a buffer with tail padding.
-	extra := l.pack(args[:kernel.argsSize])
+	if kernel.argsSize > 0 {
+		args = args[:kernel.argsSize]
+	}
+	extra := l.pack(args)
 
 	// A created stream knows its context, and a thread keeps the last one it was given, so selecting
 	// it is seldom needed. A refused launch does nothing, unless it spoils a capture.

@@ -47,10 +47,7 @@ func (d *device) Load(code []byte) (driver.Module, error) {
 func (m *module) Function(symbol string) (driver.Function, error) {
 	f := &function{device: m.device, name: symbol}
 	err := m.device.call(fmt.Sprintf("finding kernel %q", symbol), func() result {
-		if r := cuModuleGetFunction(&f.handle, m.handle, cString(symbol)); r != success {
-			return r
-		}
-		return f.readParams()
+		return cuModuleGetFunction(&f.handle, m.handle, cString(symbol))
 	})
 	if err != nil {
 		return nil, err
@@ -74,7 +71,7 @@ type function struct {
 	handle uintptr
 	name   string
 	params []driver.Param
-	// argsSize is where the last parameter ends.
+	// argsSize is where the last parameter ends, once Params has been asked.
 	argsSize int
 }
 
@@ -92,7 +89,11 @@ func (f *function) readParams() result {
 	}
 }
 
-func (f *function) Params() ([]driver.Param, error) { return slices.Clone(f.params), nil }
+// Params is not called for generated kernels, since counting ends on an error that compute-sanitizer reports.
+func (f *function) Params() ([]driver.Param, error) {
+	err := f.device.call("reading the parameters of "+f.name, f.readParams)
+	return slices.Clone(f.params), err
+}
 
 var functionAttributes = map[driver.Attribute]int32{
 	driver.MaxThreadsPerBlock:      functionMaxThreadsPerBlock,

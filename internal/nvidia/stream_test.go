@@ -38,7 +38,7 @@ func TestLaunchPassesExactlyTheParameters(t *testing.T) {
 	}, config)
 
 	f.device.properties.Major = 8
-	require.NoError(t, f.stream.Launch(&function{}, &launch, make([]byte, 8)))
+	require.NoError(t, f.stream.Launch(&function{}, &launch, nil))
 	assert.Nil(t, args)
 	assert.Zero(t, config.attributeCount)
 

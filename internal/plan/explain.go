@@ -54,6 +54,9 @@ func Explain(roots []Root) (*Explanation, error) {
 
 // String gives a line for each step, and one for the temporaries.
 func (e *Explanation) String() string {
+	if e == nil {
+		return "<nil>"
+	}
 	var text strings.Builder
 	for i, s := range e.Steps {
 		fmt.Fprintf(&text, "%d. %s (%s)\n", i+1, s.Name, s.Schedule)

@@ -253,9 +253,16 @@ func (p *plan) run(g *graph, roots []Root, stream *device.Stream) (err error) {
 		g.operands[slot].Memory, err = stream.Alloc(bytes)
 		return err
 	}
+	var distrust []func()
 	defer func() {
+		if err == nil {
+			return
+		}
+		for _, undo := range distrust {
+			undo()
+		}
 		for i := range g.operands {
-			if o := &g.operands[i]; err != nil && o.Mode == device.Init && o.Memory != nil {
+			if o := &g.operands[i]; o.Mode == device.Init && o.Memory != nil {
 				o.Memory.Free()
 			}
 		}
@@ -292,7 +299,9 @@ func (p *plan) run(g *graph, roots []Root, stream *device.Stream) (err error) {
 			if checked, err = true, g.checkFresh(); err != nil {
 				return err
 			}
-			g.trustOverwritten(roots)
+			if !stream.Capturing() {
+				distrust = g.trustOverwritten(roots)
+			}
 		}
 		if err := s.run(g, stream); err != nil {
 			return fmt.Errorf("running %s: %w", s.name, err)
@@ -315,13 +324,17 @@ func (p *plan) run(g *graph, roots []Root, stream *device.Stream) (err error) {
 }
 
 // trustOverwritten forgets the bad indices behind the destinations that owe nothing to their old contents.
-func (g *graph) trustOverwritten(roots []Root) {
+// It returns the functions that undo that.
+func (g *graph) trustOverwritten(roots []Root) (undo []func()) {
 	for i, r := range roots {
 		keeps := g.items[g.callOf(g.roots[i])].kind
 		if r.Into != nil && keeps != scatter && keeps != loop && !slices.ContainsFunc(g.clashes, func(c clash) bool { return c.root == i }) {
-			r.Into.memory.Trust(r.Into.region())
+			if f := r.Into.memory.Trust(r.Into.region()); f != nil {
+				undo = append(undo, f)
+			}
 		}
 	}
+	return undo
 }
 
 func (s *step) run(g *graph, stream *device.Stream) error {

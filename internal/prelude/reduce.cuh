@@ -67,6 +67,16 @@ __device__ __forceinline__ A combine_apart(const Fold& fold, A a) {
   return totals[0];
 }
 
+// Writes an accumulator's padding too, which is read with it.
+template <class A>
+__device__ __forceinline__ void store_whole(A& to, const A& a) {
+  unsigned words[(sizeof(A) + 3) / 4] = {};
+  if (alignof(A) < 4) return void(to = a);
+  memcpy(words, &a, sizeof(A));
+#pragma unroll
+  for (int i = 0; i < sizeof(A) / 4; ++i) reinterpret_cast<unsigned*>(&to)[i] = words[i];
+}
+
 // Reports whether the other blocks along y have all left their partials. The counter wraps to zero.
 __device__ __forceinline__ bool arrives_last(unsigned* counters) {
   __syncthreads();

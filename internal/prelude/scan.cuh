@@ -16,6 +16,7 @@ __device__ __forceinline__ Prefix<A> within_team(const Fold& fold, A a) {
   const int width = at_most<int>(blockDim.x, 32), lane = threadIdx.x % 32;
 #pragma unroll
   for (int distance = 1; distance < 32; distance *= 2) {
+    if (distance >= width) break;
     const A earlier = from_lane(a, lane - distance, width);
     if (lane >= distance) a = fold._merge(earlier, a);
   }

@@ -83,9 +83,12 @@ extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS)
                Int length, Int tiles, Int pass, Codec codec) {
   __shared__ Key staged_keys[TILE];
   __shared__ Count staged_positions[INDEXED ? TILE : 1];
-  __shared__ unsigned slots[WARPS][RADIX], tile_totals[WARPS], ticket;
+  __shared__ unsigned slots[WARPS][RADIX], ticket;
+  // The totals are read 16 bytes at a time, which must take in no neighbour that is being written.
+  __shared__ __align__(16) unsigned tile_totals[WARPS];
+  __shared__ __align__(16) Count row_totals[WARPS];
   // A staged key's slot plus its digit's displacement is its position in the row.
-  __shared__ Count displacements[RADIX], row_totals[WARPS];
+  __shared__ Count displacements[RADIX];
 
   const int thread = threadIdx.x, warp = threadIdx.x / LANES, lane = threadIdx.x % LANES, place = int(pass);
   // Tickets make sure that the tiles that a block waits for have started.

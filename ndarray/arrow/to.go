@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/gonda/gonda/cuda"
 	"github.com/gonda/gonda/internal/errs"
 	"github.com/gonda/gonda/internal/layout"
 	"github.com/gonda/gonda/ndarray"
@@ -98,13 +99,18 @@ func (o *outgoing) prepare(column any) error {
 		column = masked.Values
 	}
 	o.Expr = ndarray.Scalar(column)
+	device, err := cuda.DefaultDevice()
 	switch {
+	case err != nil:
+		return err
 	case o.Err() != nil:
 		return o.Err()
 	case counterparts[o.DType()].DataType == nil:
 		return errs.New(errs.DType, "Arrow has no %v: give it Real and Imag", o.DType())
 	case o.NDim() == 0:
 		return errs.New(errs.Shape, "a column needs an axis")
+	case o.Size() > device.Properties().TotalMemory/o.DType().Size(): // Go would end the process over the buffer.
+		return errs.New(errs.OutOfMemory, "%v of shape %s is more than the device holds", o.DType(), layout.Format(o.Shape()))
 	}
 	for _, width := range o.Shape()[1:] {
 		if width == 0 || int(int32(width)) != width {
