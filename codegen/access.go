@@ -154,7 +154,7 @@ func (e *emitter) store(s *scope, v *Value) {
 	ds, element := e.dims.over(v.Axes), e.value(s, v.Args[0])
 	var r run
 	packed := false
-	if v.Combine == Overwrite && len(v.Args) == 1 && !e.rows.Overlap {
+	if v.Combine == Overwrite && len(v.Args) == 1 && !e.rows.Overlap && !e.lanes.Overlap {
 		r, packed = e.findRun(v)
 	}
 	live := e.rows.live(r.name)

@@ -56,7 +56,7 @@ func (c *cursor) live(skip string) []string {
 	if c.ragged && skip != c.element.name {
 		conditions = append(conditions, c.element.name+" < "+c.length())
 	}
-	if c.Overlap {
+	if c.Overlap && skip != c.element.name {
 		conditions = append(conditions, c.element.name+" >= "+c.name+"repeats"+c.perChunk().subscripts())
 	}
 	return conditions

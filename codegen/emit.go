@@ -148,8 +148,32 @@ func (e *emitter) once(key any, add func() string) string {
 func (e *emitter) call(s *scope, v *Value) []string {
 	inputs := e.inputs(s, v, PerElement, Uniform)
 	outputs := e.outputs(s, v)
-	s.each(e.dims.over(v.Axes), "%s::_call(%s);", e.functions.define(v), list(inputs, outputs))
+	var live []string
+	if e.InPlace && (v.Func.User || slices.ContainsFunc(v.Args, func(arg *Value) bool { return arg.Kind == Alarm })) {
+		// A repeated element may have been overwritten by its owner, with what this function must not see.
+		live = e.live(v.Axes)
+	}
+	ds := e.dims.over(v.Axes)
+	s.each(ds, "%s%s::_call(%s);", guard(live), e.functions.define(v), list(inputs, outputs))
+	if live != nil {
+		s.each(ds, "else { %s = {}; }", strings.Join(outputs, " = {}; "))
+	}
 	return outputs
+}
+
+// live lists the conditions under which a value that depends on some axes is no repeat.
+func (e *emitter) live(axes AxisSet) (conditions []string) {
+	for _, c := range []*cursor{e.rows, e.lanes} {
+		if axes&c.set() == 0 {
+			continue
+		}
+		skip := c.element.name
+		if axes.Has(c.inner()) {
+			skip = ""
+		}
+		conditions = append(conditions, c.live(skip)...)
+	}
+	return conditions
 }
 
 // inputs emits those of v's arguments that have one of the roles.

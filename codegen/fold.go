@@ -39,8 +39,10 @@ func (e *emitter) begin(s *scope, v *Value, ds dims) accumulation {
 // step adds the elements that are in hand.
 func (e *emitter) step(s *scope, a accumulation) {
 	var live []string
-	if a.Over&e.lanes.set() != 0 && !a.Func.Fold.Idempotent {
-		live = e.lanes.live("")
+	if e.InPlace {
+		live = e.live(a.Axes | a.Over)
+	} else if !a.Func.Fold.Idempotent {
+		live = e.live(a.Over)
 	}
 	ds := e.dims.over(a.Axes | a.Over)
 	if x, y, ok := a.factors(); ok {

@@ -3,6 +3,7 @@ package codegen
 import (
 	"fmt"
 	"math/bits"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -12,10 +13,14 @@ type functions struct {
 	namespaces map[string]string
 	// The preamble, and the function that comes with it, go last: its macros then touch no other.
 	plain, preambled strings.Builder
-	options          []string
+	// undefine ends the preamble's macros, lest they touch the kernel's own code.
+	undefine string
+	options  []string
 }
 
-func (fs *functions) text() string { return fs.plain.String() + fs.preambled.String() }
+func (fs *functions) text() string { return fs.plain.String() + fs.preambled.String() + fs.undefine }
+
+var macroName = regexp.MustCompile(`(?m)^\s*#\s*define\s+(\w+)`)
 
 // define returns the namespace of the function that v calls.
 func (fs *functions) define(v *Value) string {
@@ -47,6 +52,9 @@ func (fs *functions) define(v *Value) string {
 	if f.Preamble != "" {
 		if out = &fs.preambled; out.Len() == 0 {
 			out.WriteString(typedefs + f.quote("preamble", f.Preamble))
+			for _, macro := range macroName.FindAllStringSubmatch(f.Preamble, -1) {
+				fs.undefine += "#undef " + macro[1] + "\n"
+			}
 		}
 	}
 	fmt.Fprintf(out, "namespace %s {  // %s\n%s}\n", name, f.Name, definition)

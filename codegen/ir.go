@@ -126,6 +126,8 @@ type Term struct {
 type Kernel struct {
 	Extents         []int
 	Parallel, Group AxisSet
+	// InPlace is set if the kernel overwrites elements that it reads.
+	InPlace bool
 	// Values come after the values they use.
 	Values []*Value
 }

@@ -71,10 +71,11 @@ func (ds dims) flat() (int, string) {
 // only when the loop is closed, so a value that is hoisted meanwhile lands in front of it.
 type scope struct {
 	parent *scope
-	// bound holds the axes whose positions are known here.
-	bound  AxisSet
-	indent string
-	text   strings.Builder
+	// bound holds the axes whose positions are known here, and own those that its own loop runs over.
+	// A loop may use the axis of one around it afresh.
+	bound, own AxisSet
+	indent     string
+	text       strings.Builder
 	// results holds a C expression for each result of the values computed here.
 	results map[*Value][]string
 
@@ -84,7 +85,7 @@ type scope struct {
 }
 
 func newScope(parent *scope, bound AxisSet) *scope {
-	s := &scope{parent: parent, bound: bound, indent: "  ", results: map[*Value][]string{}}
+	s := &scope{parent: parent, bound: bound, own: bound, indent: "  ", results: map[*Value][]string{}}
 	if parent != nil {
 		s.bound |= parent.bound
 		s.indent += parent.indent
@@ -94,7 +95,7 @@ func newScope(parent *scope, bound AxisSet) *scope {
 
 // home returns the outermost scope around s in which all the axes are bound.
 func (s *scope) home(axes AxisSet) *scope {
-	for s.parent != nil && axes&^s.parent.bound == 0 {
+	for s.parent != nil && axes&^s.parent.bound == 0 && axes&s.own == 0 {
 		s = s.parent
 	}
 	return s

@@ -49,7 +49,7 @@ func LoopPrep(code string) Option { return func(k *Kernel) { k.Loop.Before = cod
 // AfterLoop has each thread run statements after its last element.
 func AfterLoop(code string) Option { return func(k *Kernel) { k.Loop.After = code } }
 
-// ReduceDims, given false, keeps axes from being merged, so that _ind.get() has one entry for each.
+// ReduceDims says whether axes may be merged. Given false, _ind.get() has one entry for each axis.
 func ReduceDims(merge bool) Option { return func(k *Kernel) { k.Loop.KeepAxes = !merge } }
 
 // BlockSize sets the threads in a block, for text that depends on it. The default is 128.

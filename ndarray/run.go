@@ -42,7 +42,8 @@ type Result struct {
 //   - a []T with as many elements as the result.
 func (e Expr) Into(destination any) Result {
 	if e.Err() != nil {
-		return Result{root: plan.Root{Node: e.node()}}
+		array, _ := destination.(**Array) // a scope hands the error on through it
+		return Result{root: plan.Root{Node: e.node()}, array: array}
 	}
 	var result Result
 	var err error

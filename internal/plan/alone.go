@@ -37,7 +37,7 @@ func (p *planner) writesDirectly(i int, to target) bool {
 	call := p.callOf(i)
 	it := p.items[call]
 	switch {
-	case it.kind == library && !to.IsContiguous():
+	case !to.IsContiguous() && (it.kind == library || it.kind == loop && !slices.Contains(p.roots, call)):
 		return false
 	case !p.assigned(to.slot):
 		return true

@@ -132,7 +132,7 @@ func (n *Node) region() layout.Region {
 }
 
 func (g *graph) put(values ...int) {
-	for _, value := range values { // for a word or two, this is quicker than a copy
+	for _, value := range values { //nolint:staticcheck // for a word or two, this is quicker than a copy
 		g.key = append(g.key, value)
 	}
 }

@@ -20,7 +20,10 @@ func (p *planner) stageHazards() bool {
 		endangered := map[int]int{}
 		for _, read := range slices.AppendSeq(slices.Clone(u.wholes), maps.Values(u.uses)) {
 			for _, c := range p.clashes {
-				if read.from != nil && read.from.slot == c.slot && (written[p.leaves+c.root] || p.races(read, c)) {
+				if read.from == nil || read.from.slot != c.slot {
+					continue
+				}
+				if u.inPlace = true; written[p.leaves+c.root] || p.races(read, c) {
 					endangered[c.slot] = p.traits[read.item].size
 				}
 			}
@@ -46,25 +49,12 @@ func (p *planner) races(read *use, c clash) bool {
 		if s.to.slot != p.leaves+c.root {
 			return false
 		}
-		if u.alone >= 0 && p.items[u.alone].kind == scatter {
+		if u.alone >= 0 || read.whole {
 			return true
 		}
-		at := read.at
-		if read.whole {
-			if !p.passesElements(read) || !slices.Equal(s.to.Shape, u.shape) {
-				return true
-			}
-			at = broadcastAt(u.origin, read.from.Shape)
-		}
-		gap := u.position(read.from.Layout, at).plus(-1, u.position(s.to.Layout, u.origin))
+		gap := u.position(read.from.Layout, read.at).plus(-1, u.position(s.to.Layout, u.origin))
 		return size != destination.Region.ItemSize || len(gap.terms) > 0 || gap.offset*size+distance != 0
 	})
-}
-
-// passesElements reports whether a whole use is a loop's input that it takes element by element.
-func (p *planner) passesElements(read *use) bool {
-	u := read.unit
-	return u.alone >= 0 && p.items[u.alone].kind == loop && !p.items[u.alone].fn.In[slices.Index(u.inputs, read)].Raw
 }
 
 // stage copies whichever is smaller: the endangered leaves beforehand, or the unit's results

@@ -45,6 +45,7 @@ func (p *planner) lower(u *unit) (*codegen.Kernel, *codegen.Schedule) {
 		}
 	}
 	k := codegen.NewKernel(u.extents, parallel, group, l.values)
+	k.InPlace = u.inPlace
 	if k.Group != 0 || k.Of(codegen.Reduce) != nil {
 		return k, reduction.Schedule(k, p.target)
 	}

@@ -259,10 +259,11 @@ func (p *planner) visitLeaf(i int) {
 
 // visitJoin hands a part of each target to each argument.
 func (p *planner) visitJoin(i int) {
-	if len(p.uses[i]) > 0 {
+	if len(p.uses[i]) > 0 || len(p.targets[i]) > 2 {
 		home := p.home(i)
+		p.storeTargets(i)
 		p.loadAll(i, home.place)
-		p.targets[i] = append(p.targets[i], home)
+		p.targets[i] = []target{home}
 	}
 	axis := p.items[i].detail.axes[0]
 	for _, to := range p.targets[i] {
@@ -318,6 +319,13 @@ func (p *planner) expand(from *use) {
 	case reshape:
 		from.args = []*use{want(args[0], u.reshapeAt(at, it.Shape, p.items[args[0]].Shape))}
 	case pick:
+		// Other items may be visited before the call is, so it takes what it needs of the unit now.
+		u.admit(p.items[args[0]].fn)
+		if p.items[args[0]].kind == reduce {
+			if f := p.folding(args[0]); p.seat(from, f) == inGroup {
+				u.claimGroup(f)
+			}
+		}
 		from.args = []*use{want(args[0], at)}
 	case gather:
 		from.args = []*use{want(args[0], p.indicesFrom(u, args[1:], at, swept))}
@@ -329,9 +337,7 @@ func (p *planner) expand(from *use) {
 			at = p.enterFold(from)
 			swept = swept || from.over&u.group != 0
 		}
-		if exclusive(it.fn) {
-			u.preambled = it.fn
-		}
+		u.admit(it.fn)
 		for j, arg := range args {
 			switch param := it.fn.In[j]; {
 			case param.Raw:

@@ -25,8 +25,24 @@ const (
 // exclusive reports whether a function cannot share a kernel with another such.
 func exclusive(fn *codegen.Func) bool { return fn != nil && (fn.Preamble != "" || len(fn.Options) > 0) }
 
+// admits reports whether a function, which may be nil, can join the unit. Compiler options, such as
+// fast math, would change all else in a kernel, so a function that has some is alone in it.
 func (u *unit) admits(fn *codegen.Func) bool {
-	return !exclusive(fn) || u.preambled == nil || u.preambled.ID() == fn.ID()
+	switch {
+	case fn == nil:
+		return true
+	case u.preambled != nil:
+		return u.preambled.ID() == fn.ID() || !exclusive(fn) && len(u.preambled.Options) == 0
+	}
+	return len(fn.Options) == 0 || !u.mixed
+}
+
+func (u *unit) admit(fn *codegen.Func) {
+	if exclusive(fn) {
+		u.preambled = fn
+	} else if fn != nil {
+		u.mixed = true
+	}
 }
 
 // funcOf returns the function that computes an item, or nil.
@@ -55,9 +71,6 @@ func (p *planner) mustStore(i int) bool {
 			t.fold >= 0 && p.seat(use, p.folding(t.fold)) == unseated {
 			return true
 		}
-		if exclusive(fn) {
-			use.unit.preambled = fn
-		}
 		computed += use.evaluations()
 	}
 	if cost <= cheapCost {
@@ -70,7 +83,7 @@ func (p *planner) mustStore(i int) bool {
 // evaluations returns how many times a use is computed.
 func (use *use) evaluations() float64 {
 	u := use.unit
-	axes := use.axes | u.parallel&^use.shortAxes()
+	axes := u.enclosing(use.axes) | u.parallel&^use.shortAxes()
 	if axes&u.group != 0 {
 		axes |= u.group
 	}
@@ -139,10 +152,26 @@ func (p *planner) isSmall(f folding) bool { return f.rows*f.length <= p.target.T
 // sweepsPay reports whether a kernel that gives each row to one block, so that it can be swept
 // again, still keeps the device busy.
 func (p *planner) sweepsPay(f folding) bool {
+	// One CPU thread would add up the whole row, and lose digits that a split sum keeps.
+	if p.target.Serial && f.length > 8*blockLength {
+		return false
+	}
 	if f.alongRows {
 		return p.isSmall(f) || f.length <= blockLength || f.rows >= p.target.Threads/codegen.MaxBlockThreads
 	}
 	return p.isSmall(f) || f.length <= columnLength || f.rows >= p.target.Threads/8
+}
+
+// claimGroup makes a group of a reduction's axes, unless the unit has one.
+func (u *unit) claimGroup(f folding) {
+	if u.group != 0 {
+		return
+	}
+	for _, extent := range f.extents {
+		u.group |= codegen.AxisOf(len(u.extents))
+		u.groupAxes = append(u.groupAxes, u.addAxis(extent))
+	}
+	u.alongRows = f.alongRows
 }
 
 // enterFold gives a reduction its axes, and returns the indices into its domain.
@@ -150,13 +179,7 @@ func (p *planner) enterFold(use *use) []index {
 	u, it, f := use.unit, p.items[use.item], p.folding(use.item)
 	var axes []int
 	if p.seat(use, f) == inGroup {
-		if u.group == 0 {
-			for _, extent := range f.extents {
-				u.group |= codegen.AxisOf(len(u.extents))
-				u.groupAxes = append(u.groupAxes, u.addAxis(extent))
-			}
-			u.alongRows = f.alongRows
-		}
+		u.claimGroup(f)
 		axes, use.over = u.groupAxes, u.group
 	} else {
 		for _, extent := range f.extents {

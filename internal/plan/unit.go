@@ -34,9 +34,13 @@ type unit struct {
 	origin []index
 	// assigns is set if it writes the caller's arrays. Such units run last.
 	assigns bool
+	// inPlace is set if it also reads what the run writes.
+	inPlace bool
 
 	extents         []int
 	parallel, group codegen.AxisSet
+	// around holds, for each serial axis, the axes of the loops that its own may be nested in.
+	around map[int]codegen.AxisSet
 	// groupAxes lists the group in the order of a reduction's axes, and alongRows is as in that one's folding.
 	groupAxes   []int
 	alongRows   bool
@@ -53,7 +57,9 @@ type unit struct {
 	scans bool
 	// preambled is its one function with a preamble or with options.
 	preambled *codegen.Func
-	needs     []*product
+	// mixed is set once it has any other function.
+	mixed bool
+	needs []*product
 
 	// alone is the library call, loop or scatter that the unit is made for, or -1, and inputs are its arguments.
 	alone  int
@@ -88,6 +94,7 @@ type use struct {
 
 func newUnit(shape []int, assigns bool) *unit {
 	u := &unit{shape: shape, assigns: assigns, fold: -1, alone: -1, uses: map[string]*use{}, atomNumbers: map[string]int{}}
+	u.around = map[int]codegen.AxisSet{}
 	u.origin = make([]index, len(shape))
 	for axis, extent := range shape {
 		if extent > 1 {
@@ -113,12 +120,25 @@ func (u *unit) extentsOf(axes []int) []int {
 
 // serialAxis returns an axis for one thread to loop over, sharing an earlier one that is not busy.
 func (u *unit) serialAxis(extent int, busy codegen.AxisSet) int {
-	for axis, other := range u.extents {
-		if other == extent && !(busy | u.parallel | u.group).Has(axis) {
-			return axis
-		}
+	busy = u.enclosing(busy)
+	axis := 0
+	for axis < len(u.extents) && (u.extents[axis] != extent || (busy | u.parallel | u.group).Has(axis)) {
+		axis++
 	}
-	return u.addAxis(extent)
+	if axis == len(u.extents) {
+		u.addAxis(extent)
+	}
+	u.around[axis] |= busy
+	return axis
+}
+
+// enclosing returns the axes of all the loops around a value that depends on some.
+func (u *unit) enclosing(axes codegen.AxisSet) codegen.AxisSet {
+	all := axes
+	for axis := range axes.All() {
+		all |= u.around[axis]
+	}
+	return all
 }
 
 // load has a use take its value from memory.

@@ -7,11 +7,13 @@ namespace gonda {
 // Sums of signed integers wrap, as NumPy's do.
 template <class T> __device__ __forceinline__ T plus(T a, T b) { return a + b; }
 template <class T> __device__ __forceinline__ T times(T a, T b) { return a * b; }
+#ifdef __CUDA_ARCH__  // the CPU has -fwrapv, and g++ 12.2 vectorises a sum through these casts wrongly
 __device__ __forceinline__ int plus(int a, int b) { return unsigned(a) + b; }
 __device__ __forceinline__ int times(int a, int b) { return unsigned(a) * b; }
 __device__ __forceinline__ unsigned short times(unsigned short a, unsigned short b) { return unsigned(a) * b; }
 __device__ __forceinline__ long long plus(long long a, long long b) { return (unsigned long long)a + b; }
 __device__ __forceinline__ long long times(long long a, long long b) { return (unsigned long long)a * b; }
+#endif
 
 template <class T>
 struct Limits {
