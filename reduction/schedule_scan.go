@@ -69,8 +69,8 @@ func (s *scheduler) scan(alongRows bool) {
 	if s.small {
 		return
 	}
-	// Short rows leave a thread room for several.
-	if chunks <= s.Lanes*group.Unroll && rows*s.Lanes >= 4*s.target.Threads {
+	// Short rows leave a thread room for several, unless each is cut to its own alignment.
+	if group.Anchor == nil && chunks <= s.Lanes*group.Unroll && rows*s.Lanes >= 4*s.target.Threads {
 		parallel.Unroll = min(max(held/2/group.Unroll, 1), 8)
 	}
 	teams := s.Lanes

@@ -1,4 +1,4 @@
-"""Writes the files that the tests read, with NumPy 2: python generate.py [FOLDER]"""
+"""Writes the files that the tests read, with NumPy 2: python write_files.py [FOLDER]"""
 
 import sys
 from pathlib import Path
