@@ -1,6 +1,7 @@
 package device
 
 import (
+	"maps"
 	"runtime"
 	"time"
 	"weak"
@@ -59,55 +60,49 @@ func (p *Pool) collect() {
 	p.stats.CollectionTime += took
 }
 
-// sweep does the work of the leases' cleanups, which cannot be awaited.
+// watch sweeps after each of Go's collections, for as long as the pool has blocks. One sweep costs a
+// busy goroutine less than a cleanup for each lease would. The caller holds the lock.
+func (p *Pool) watch() {
+	if p.watching = len(p.blocks) > 0; p.watching {
+		runtime.AddCleanup(new(lease), inBackground, func() {
+			p.mu.Lock()
+			p.watch()
+			p.mu.Unlock()
+			p.sweep()
+		})
+	}
+}
+
+// sweep takes back the blocks whose leases were collected. It gives each a new lease, which spares
+// the goroutine that takes it the making of one.
 func (p *Pool) sweep() {
+	p.sweeping.Lock()
+	defer p.sweeping.Unlock()
+	p.mu.Lock()
+	blocks := maps.Clone(p.blocks)
+	p.mu.Unlock()
+	var renewed []*lease
+	for b, leased := range blocks {
+		if leased.Value() == nil {
+			renewed = append(renewed, &lease{block: b})
+			blocks[b] = weak.Make(renewed[len(renewed)-1])
+			b.log.restart()
+		}
+	}
 	var uncached []*block
 	p.mu.Lock()
-	for b := range p.blocks {
-		if b.leased != (weak.Pointer[lease]{}) && b.leased.Value() == nil && !p.shelveForgotten(b) {
-			uncached = append(uncached, b)
+	for _, l := range renewed {
+		// It may have been freed and destroyed meanwhile.
+		if b := l.block; p.blocks[b] != (weak.Pointer[lease]{}) {
+			b.kept, p.blocks[b] = l, blocks[b]
+			p.stats.Forgotten++
+			if !p.shelve(b) {
+				uncached = append(uncached, b)
+			}
 		}
 	}
 	p.mu.Unlock()
 	for _, b := range uncached {
 		p.destroy(b)
 	}
-}
-
-// reclaim is the cleanup of a lease. A sweep may have come first. It leaves the block on its shelf with
-// a new lease, which spares the goroutine that takes it the making of one.
-func (p *Pool) reclaim(b *block, leased weak.Pointer[lease]) {
-	p.mu.Lock()
-	if b.leased == leased && !p.shelveForgotten(b) {
-		inBackground(func() { p.destroy(b) })
-	}
-	idle := p.unleased(b)
-	p.mu.Unlock()
-	if !idle {
-		return
-	}
-	l, leased := p.newLease(b)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.unleased(b) {
-		b.kept, b.leased = l, leased
-	}
-}
-
-func (p *Pool) unleased(b *block) bool {
-	_, ours := p.blocks[b]
-	return ours && p.caching && b.leased == weak.Pointer[lease]{}
-}
-
-func (p *Pool) newLease(b *block) (*lease, weak.Pointer[lease]) {
-	l := &lease{block: b}
-	leased := weak.Make(l)
-	runtime.AddCleanup(l, func(b *block) { p.reclaim(b, leased) }, b)
-	return l, leased
-}
-
-func (p *Pool) shelveForgotten(b *block) bool {
-	b.leased = weak.Pointer[lease]{}
-	p.stats.Forgotten++
-	return p.shelve(b)
 }

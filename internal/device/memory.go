@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"runtime"
 	"unsafe"
-	"weak"
 
 	"github.com/gonda/gonda/internal/driver"
 	"github.com/gonda/gonda/internal/errs"
@@ -47,17 +46,16 @@ type block struct {
 	// These are guarded by the pool's lock.
 	owner *timeline
 	// kept is the lease while it is on a shelf, or must not be collected.
-	kept   *lease
-	leased weak.Pointer[lease]
+	kept *lease
 }
 
 // A lease is reachable only through the Memory that occupies its block, so its collection shows that
 // the Memory was forgotten. It is handed on with the block, so an allocation registers nothing.
 type lease struct {
 	block *block
-	// The runtime walks a list of all the cleanups and weak pointers in a span to add one. This keeps
+	// The runtime walks a list of all the weak pointers in a span to add one. This keeps
 	// that list short for a program that forgets every array.
-	_ [31]uintptr
+	_ [15]uintptr
 }
 
 func newBlock(what string, ptr driver.Ptr, size int) *block {

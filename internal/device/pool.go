@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 	"time"
+	"weak"
 
 	"github.com/gonda/gonda/internal/driver"
 	"github.com/gonda/gonda/internal/errs"
@@ -15,14 +16,18 @@ type Pool struct {
 	space  Space
 	// relief lets one goroutine at a time collect or trim, since each of those helps the others too.
 	relief sync.Mutex
+	// sweeping makes a collection wait for the blocks that a sweep in the background has found.
+	sweeping sync.Mutex
 
 	mu sync.Mutex
 	// caching is off in a plain allocator, and in a closed pool.
 	caching, closed bool
+	watching        bool
 	shelves         [classCount][]shelf
-	blocks          map[*block]struct{}
-	stats           PoolStats
-	pace            pace
+	// blocks holds each block of the pool, and its lease.
+	blocks map[*block]weak.Pointer[lease]
+	stats  PoolStats
+	pace   pace
 }
 
 // A shelf holds the blocks of one class that one stream has freed. That stream can reuse them at
@@ -42,7 +47,7 @@ type PoolStats struct {
 
 // NewPool makes a pool. One that does not cache passes each size on to the driver, in whole words.
 func (d *Device) NewPool(space Space, caching bool) *Pool {
-	p := &Pool{device: d, space: space, caching: caching, blocks: map[*block]struct{}{}}
+	p := &Pool{device: d, space: space, caching: caching, blocks: map[*block]weak.Pointer[lease]{}}
 	register(d, d.allPools, p)
 	return p
 }
@@ -159,9 +164,6 @@ func (p *Pool) lend(b *block, owner *timeline) *lease {
 	p.stats.Peak = max(p.stats.Peak, p.stats.InUse)
 	l := b.kept
 	b.owner, b.kept = owner, nil
-	if l == nil {
-		l, b.leased = p.newLease(b)
-	}
 	return l
 }
 

@@ -100,7 +100,11 @@ func (p *Pool) grow(owner *timeline, size int) (*lease, error) {
 		return nil, err
 	}
 	p.stats.Misses++
-	p.blocks[b] = struct{}{}
+	b.kept = &lease{block: b}
+	p.blocks[b] = weak.Make(b.kept)
+	if !p.watching {
+		p.watch()
+	}
 	return p.lend(b, owner), nil
 }
 
@@ -175,7 +179,7 @@ func (p *Pool) destroy(b *block) {
 	}
 	p.mu.Lock()
 	p.stats.Cached -= b.size
-	b.kept, b.leased = nil, weak.Pointer[lease]{}
+	b.kept = nil
 	delete(p.blocks, b)
 	p.mu.Unlock()
 	p.device.leave(oneHolder)

@@ -68,6 +68,14 @@ func (l *writeLog) append(region *layout.Region) {
 	}
 }
 
+// restart drops the history and the spare entries of a block that no Memory uses.
+func (l *writeLog) restart() {
+	tracking.Lock()
+	defer tracking.Unlock()
+	l.newest.Swap(new(logEntry)).next.Store(cut)
+	l.spare, l.length, l.nextCut = nil, 1, weak.Pointer[logEntry]{}
+}
+
 // Stamp is a moment in the history of a Memory.
 type Stamp struct{ entry *logEntry }
 

@@ -102,7 +102,7 @@ func programs(t *testing.T) map[string]program {
 		"scan":                {cumsum(a.Mul(b), 0).Sqrt(), 1, small, "splits"},
 		"scan of rows":        {cumsum(f32(1<<14, 1000), 1), 1, 0, "rows"},
 		"scan of odd rows":    {cumsum(f32(1<<18, 139), 1), 1, 0, "rows"},
-		"scan of columns": {cumsum(f32(1<<18, 64), 0), 1, 4 * small, "columns"},
+		"scan of columns":     {cumsum(f32(1<<18, 64), 0), 1, 4 * small, "columns"},
 		"scan of few columns": {cumsum(f32(1<<22, 3), 0), 1, small, "unrolled"},
 		"bins": {exprOf(plan.Scatter(plan.Scattering{
 			How: codegen.Accumulate, Shape: []int{100}, Domain: []int{n}, Value: nodeOf(b),

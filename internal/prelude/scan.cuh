@@ -14,9 +14,9 @@ template <Lanes L, class Fold, class A>
 __device__ __forceinline__ Prefix<A> within_team(const Fold& fold, A a) {
   if (L != adjacent) return Prefix<A>{fold._identity(), a};
   const int width = at_most<int>(blockDim.x, 32), lane = threadIdx.x % 32;
+  // Narrow teams take every round too: a branch here would keep the chunks' shuffles from overlapping.
 #pragma unroll
   for (int distance = 1; distance < 32; distance *= 2) {
-    if (distance >= width) break;
     const A earlier = from_lane(a, lane - distance, width);
     if (lane >= distance) a = fold._merge(earlier, a);
   }
