@@ -10,7 +10,7 @@ const (
 	// waits for those before it, so it must have loaded more than a reduction's.
 	scanElements = 32
 	// fewColumns is the most columns that are better scanned as rows.
-	fewColumns = 7
+	fewColumns = 3
 	// crossingLanes leaves a warp several rows, for an operand that runs across them.
 	crossingLanes = 8
 )

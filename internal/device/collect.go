@@ -1,8 +1,8 @@
 package device
 
 import (
-	"maps"
 	"runtime"
+	"sync"
 	"time"
 	"weak"
 )
@@ -60,45 +60,73 @@ func (p *Pool) collect() {
 	p.stats.CollectionTime += took
 }
 
+// A census knows each block of a pool, and its lease. It has a lock of its own, so that a sweep does
+// not hold up allocation from the shelves.
+type census struct {
+	mu       sync.Mutex
+	leases   map[*block]weak.Pointer[lease]
+	watching bool
+}
+
+// enrol gives a new block its first lease.
+func (p *Pool) enrol(b *block) {
+	p.census.mu.Lock()
+	defer p.census.mu.Unlock()
+	b.kept = p.census.newLease(b)
+	if !p.census.watching {
+		p.watch()
+	}
+}
+
+func (c *census) newLease(b *block) *lease {
+	l := &lease{block: b}
+	c.leases[b] = weak.Make(l)
+	return l
+}
+
+func (c *census) remove(b *block) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.leases, b)
+}
+
+// renew replaces the leases that were collected, which spares the goroutine that takes such a block the work.
+func (c *census) renew() (renewed []*lease) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for b, leased := range c.leases {
+		if leased.Value() == nil {
+			renewed = append(renewed, c.newLease(b))
+			b.log.restart()
+		}
+	}
+	return renewed
+}
+
 // watch sweeps after each of Go's collections, for as long as the pool has blocks. One sweep costs a
-// busy goroutine less than a cleanup for each lease would. The caller holds the lock.
+// busy goroutine less than a cleanup for each lease would. The caller holds the census's lock.
 func (p *Pool) watch() {
-	if p.watching = len(p.blocks) > 0; p.watching {
+	if p.census.watching = len(p.census.leases) > 0; p.census.watching {
 		runtime.AddCleanup(new(lease), inBackground, func() {
-			p.mu.Lock()
+			p.census.mu.Lock()
 			p.watch()
-			p.mu.Unlock()
+			p.census.mu.Unlock()
 			p.sweep()
 		})
 	}
 }
 
-// sweep takes back the blocks whose leases were collected. It gives each a new lease, which spares
-// the goroutine that takes it the making of one.
+// sweep takes back the blocks that were forgotten.
 func (p *Pool) sweep() {
 	p.sweeping.Lock()
 	defer p.sweeping.Unlock()
-	p.mu.Lock()
-	blocks := maps.Clone(p.blocks)
-	p.mu.Unlock()
-	var renewed []*lease
-	for b, leased := range blocks {
-		if leased.Value() == nil {
-			renewed = append(renewed, &lease{block: b})
-			blocks[b] = weak.Make(renewed[len(renewed)-1])
-			b.log.restart()
-		}
-	}
+	renewed := p.census.renew()
 	var uncached []*block
 	p.mu.Lock()
+	p.stats.Forgotten += len(renewed)
 	for _, l := range renewed {
-		// It may have been freed and destroyed meanwhile.
-		if b := l.block; p.blocks[b] != (weak.Pointer[lease]{}) {
-			b.kept, p.blocks[b] = l, blocks[b]
-			p.stats.Forgotten++
-			if !p.shelve(b) {
-				uncached = append(uncached, b)
-			}
+		if l.block.kept = l; !p.shelve(l.block) {
+			uncached = append(uncached, l.block)
 		}
 	}
 	p.mu.Unlock()

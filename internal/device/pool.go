@@ -18,16 +18,14 @@ type Pool struct {
 	relief sync.Mutex
 	// sweeping makes a collection wait for the blocks that a sweep in the background has found.
 	sweeping sync.Mutex
+	census   census
 
 	mu sync.Mutex
 	// caching is off in a plain allocator, and in a closed pool.
 	caching, closed bool
-	watching        bool
 	shelves         [classCount][]shelf
-	// blocks holds each block of the pool, and its lease.
-	blocks map[*block]weak.Pointer[lease]
-	stats  PoolStats
-	pace   pace
+	stats           PoolStats
+	pace            pace
 }
 
 // A shelf holds the blocks of one class that one stream has freed. That stream can reuse them at
@@ -47,7 +45,7 @@ type PoolStats struct {
 
 // NewPool makes a pool. One that does not cache passes each size on to the driver, in whole words.
 func (d *Device) NewPool(space Space, caching bool) *Pool {
-	p := &Pool{device: d, space: space, caching: caching, blocks: map[*block]weak.Pointer[lease]{}}
+	p := &Pool{device: d, space: space, caching: caching, census: census{leases: map[*block]weak.Pointer[lease]{}}}
 	register(d, d.allPools, p)
 	return p
 }

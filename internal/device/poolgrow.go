@@ -2,7 +2,6 @@ package device
 
 import (
 	"errors"
-	"weak"
 
 	"github.com/gonda/gonda/internal/driver"
 	"github.com/gonda/gonda/internal/errs"
@@ -92,6 +91,9 @@ func (p *Pool) grow(owner *timeline, size int) (*lease, error) {
 		return nil, errs.OutOfMemory
 	}
 	b, err := p.newBlock(size)
+	if err == nil {
+		p.enrol(b)
+	}
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -100,11 +102,6 @@ func (p *Pool) grow(owner *timeline, size int) (*lease, error) {
 		return nil, err
 	}
 	p.stats.Misses++
-	b.kept = &lease{block: b}
-	p.blocks[b] = weak.Make(b.kept)
-	if !p.watching {
-		p.watch()
-	}
 	return p.lend(b, owner), nil
 }
 
@@ -177,10 +174,10 @@ func (p *Pool) destroy(b *block) {
 	} else {
 		_ = p.device.drv.FreePinned(b.host)
 	}
+	p.census.remove(b)
 	p.mu.Lock()
 	p.stats.Cached -= b.size
 	b.kept = nil
-	delete(p.blocks, b)
 	p.mu.Unlock()
 	p.device.leave(oneHolder)
 }

@@ -148,9 +148,9 @@ func goesDirect(m *Memory, slice []byte) bool {
 
 // holds reports whether the bytes lie within one of the pool's blocks.
 func (p *Pool) holds(start driver.Ptr, size int) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for b := range p.blocks {
+	p.census.mu.Lock()
+	defer p.census.mu.Unlock()
+	for b := range p.census.leases {
 		if b.ptr <= start && start+driver.Ptr(size) <= b.ptr+driver.Ptr(b.size) {
 			return true
 		}
