@@ -46,6 +46,8 @@ func (p *Pool) collectIfDue() bool {
 
 // collect runs the collector and takes back the forgotten blocks of every pool on the device.
 func (p *Pool) collect() {
+	p.device.sweeping.Lock()
+	defer p.device.sweeping.Unlock()
 	start := time.Now()
 	runtime.GC()
 	for _, pool := range snapshot(p.device, p.device.allPools) {
@@ -111,15 +113,15 @@ func (p *Pool) watch() {
 			p.census.mu.Lock()
 			p.watch()
 			p.census.mu.Unlock()
+			p.device.sweeping.Lock()
+			defer p.device.sweeping.Unlock()
 			p.sweep()
 		})
 	}
 }
 
-// sweep takes back the blocks that were forgotten.
+// sweep takes back the blocks that were forgotten. The caller holds the device's sweeping lock.
 func (p *Pool) sweep() {
-	p.sweeping.Lock()
-	defer p.sweeping.Unlock()
 	renewed := p.census.renew()
 	var uncached []*block
 	p.mu.Lock()

@@ -46,6 +46,9 @@ type Device struct {
 	mu       sync.Mutex
 	lines    map[*timeline]struct{}
 	allPools map[*Pool]struct{}
+
+	// sweeping keeps sweeps apart from a forced collection: looking at a lease would carry it through.
+	sweeping sync.Mutex
 }
 
 // Open opens a device for the caller alone. Get returns the shared ones.

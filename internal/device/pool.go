@@ -16,9 +16,7 @@ type Pool struct {
 	space  Space
 	// relief lets one goroutine at a time collect or trim, since each of those helps the others too.
 	relief sync.Mutex
-	// sweeping makes a collection wait for the blocks that a sweep in the background has found.
-	sweeping sync.Mutex
-	census   census
+	census census
 
 	mu sync.Mutex
 	// caching is off in a plain allocator, and in a closed pool.
