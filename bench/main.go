@@ -11,6 +11,7 @@
 package main
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"io"
@@ -95,36 +96,40 @@ func (w workload) measure(stream *cuda.Stream, scale float64) (seconds float64, 
 	return secondsPerCall(stream, call, w.batch)
 }
 
-// secondsPerCall is the median of five batches of back-to-back calls on the wall clock, each ended
-// by a synchronisation. With calls 0, a batch lasts about 30 ms, as in peers.py.
+// batches is the number of timings of which a figure is the median.
+const batches = 5
+
+func median(times []float64) float64 { return slices.Sorted(slices.Values(times))[len(times)/2] }
+
+// batch returns the seconds per call of back-to-back calls on the wall clock, ended by a synchronisation.
+func batch(stream *cuda.Stream, call call, calls int) (float64, error) {
+	start := time.Now()
+	for range calls {
+		result, err := call()
+		if err != nil {
+			return 0, err
+		}
+		if a, ok := result.(*ndarray.Array); ok {
+			a.Free()
+		}
+	}
+	err := stream.Synchronize()
+	return time.Since(start).Seconds() / float64(calls), err
+}
+
+// secondsPerCall is the median of some batches, after a warm-up. With calls 0, a batch lasts about 30 ms, as in peers.py.
 func secondsPerCall(stream *cuda.Stream, call call, calls int) (float64, error) {
-	var err error
-	batch := func(calls int) float64 {
-		start := time.Now()
-		for i := 0; i < calls && err == nil; i++ {
-			var result any
-			result, err = call()
-			if a, ok := result.(*ndarray.Array); ok {
-				a.Free()
-			}
-		}
-		if err == nil {
-			err = stream.Synchronize()
-		}
-		return time.Since(start).Seconds() / float64(calls)
+	_, err := batch(stream, call, cmp.Or(calls, 2))
+	if calls == 0 && err == nil {
+		var once float64
+		once, err = batch(stream, call, 1)
+		calls = int(max(1, min(2000, 0.03/once)))
 	}
-	if calls == 0 {
-		batch(2)
-		calls = int(max(1, min(2000, 0.03/batch(1))))
-	} else {
-		batch(calls)
+	times := make([]float64, batches)
+	for i := 0; i < batches && err == nil; i++ {
+		times[i], err = batch(stream, call, calls)
 	}
-	var times [5]float64
-	for i := range times {
-		times[i] = batch(calls)
-	}
-	slices.Sort(times[:])
-	return times[2], err
+	return median(times), err
 }
 
 // copyBandwidth is in bytes a second. It is the limit for the workloads that memory bounds.

@@ -60,7 +60,8 @@ type sweepCase struct {
 	dtype    ndarray.DType
 
 	bytes           int
-	seconds, share  float64
+	times           []float64
+	share           float64
 	name, schedules string
 }
 
@@ -110,6 +111,17 @@ func (c *sweepCase) prepare(buffers []*cuda.Memory) (call, error) {
 	return func() (any, error) { return c.op.build(x, c.axes).Eval() }, err
 }
 
+// time adds a batch of about a millisecond, after a call that leaves a block for the result in the pool.
+func (c *sweepCase) time(stream *cuda.Stream, call call, bandwidth float64) error {
+	if _, err := batch(stream, call, 1); err != nil {
+		return err
+	}
+	seconds, err := batch(stream, call, max(min(int(bandwidth/1e3)/c.bytes, 100), 1))
+	c.times = append(c.times, seconds)
+	c.share = float64(c.bytes) / median(c.times) / bandwidth
+	return err
+}
+
 // sweep times drawn cases against the copy bandwidth, and prints them, the large ones first and the worst of those first.
 func sweep(out io.Writer, stream *cuda.Stream, count int, seed uint64, scale, bandwidth float64) error {
 	room := int(operandBytes * scale)
@@ -141,12 +153,13 @@ func sweep(out io.Writer, stream *cuda.Stream, count int, seed uint64, scale, ba
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	for i, c := range cases {
-		var err error
-		if c.seconds, err = secondsPerCall(stream, calls[i], max(min(int(bandwidth/1e3)/c.bytes, 100), 1)); err != nil {
-			return fmt.Errorf("%s: %w", c.name, err)
+	// A card slows down now and then for a tenth of a second, so a case's batches are a whole pass apart.
+	for range batches {
+		for i, c := range cases {
+			if err := c.time(stream, calls[i], bandwidth); err != nil {
+				return fmt.Errorf("%s: %w", c.name, err)
+			}
 		}
-		c.share = float64(c.bytes) / c.seconds / bandwidth
 	}
 	printSweep(out, cases, int(largeBytes*scale))
 	return nil
@@ -157,7 +170,7 @@ func printSweep(out io.Writer, cases []*sweepCase, largeFrom int) {
 	large := slices.DeleteFunc(slices.Clone(cases), func(c *sweepCase) bool { return c.bytes < largeFrom })
 	others := slices.DeleteFunc(cases, func(c *sweepCase) bool { return c.bytes >= largeFrom })
 	for _, c := range slices.Concat(large, others) {
-		fmt.Fprintf(out, "%3.0f%%\t%.1f us\t%.1f MB\t%s\t%s\n", 100*c.share, 1e6*c.seconds, float64(c.bytes)/1e6, c.name, c.schedules)
+		fmt.Fprintf(out, "%3.0f%%\t%.1f us\t%.1f MB\t%s\t%s\n", 100*c.share, 1e6*median(c.times), float64(c.bytes)/1e6, c.name, c.schedules)
 	}
 	if len(large) > 0 {
 		fmt.Fprintf(out, "%d large cases of %d: median %.0f%%, worst %.0f%% of the copy bandwidth\n",
