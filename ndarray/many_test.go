@@ -68,6 +68,20 @@ func TestARunWaitsOnceForItsSmallResults(t *testing.T) {
 	assert.Equal(t, []any{6, 3, []int{0, 2, 4, 6}, 1}, []any{sum, greatest, doubled, cuda.Stats().Syncs - before})
 }
 
+func TestSmallResultsReachTheHostWithNoCopy(t *testing.T) {
+	x, before := nd.Arange(nd.Int64, 1000), cuda.Stats()
+	sum, err := nd.Item[int](x.Sum())
+	require.NoError(t, err)
+	assert.Equal(t, []int{499500, 0, 1}, []int{sum, cuda.Stats().Copies - before.Copies, cuda.Stats().Syncs - before.Syncs})
+
+	// A result that is large, or that the device goes on to read, is still made on the device.
+	var greatest int
+	var below []int
+	before = cuda.Stats()
+	require.NoError(t, nd.Run(x.Sum().Into(&sum), x.Max().Into(&greatest), x.Sub(x.Max()).Into(&below)))
+	assert.Equal(t, []int{499500, 999, -999, 0, 1}, []int{sum, greatest, below[0], below[999], cuda.Stats().Syncs - before.Syncs})
+}
+
 func TestMovingManyArraysFailsAsAWhole(t *testing.T) {
 	d, err := cuda.DefaultDevice()
 	require.NoError(t, err)

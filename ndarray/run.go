@@ -56,7 +56,7 @@ func (e Expr) Into(destination any) Result {
 			err = errs.New(errs.Value, "the destination is nil")
 		}
 	default:
-		result.host = reflect.ValueOf(to)
+		result.host, result.root.ForHost = reflect.ValueOf(to), true
 		result.root.Node, err = e.forHost(result.host)
 	}
 	if err != nil {

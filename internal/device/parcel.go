@@ -56,17 +56,45 @@ func (s *Stream) UploadAll(transfers []Transfer) error {
 	})
 }
 
+// AllocLanding returns memory in which a kernel can leave a small result for [Stream.DownloadAll], and
+// so spare it a copy. It lies on the host, where the device reads slowly and has no atomics.
+func (s *Stream) AllocLanding(size int) (*Memory, error) {
+	return s.device.scratch[Pinned].Alloc(s.Current(), size)
+}
+
+func (t Transfer) landed() bool {
+	return t.Memory.Valid() && t.Memory.block.pool == t.Memory.stream.device.scratch[Pinned]
+}
+
 // DownloadAll is Download for each transfer, with one wait for the small ones.
-func (s *Stream) DownloadAll(transfers []Transfer) error {
-	if len(transfers) == 1 {
+func (s *Stream) DownloadAll(transfers []Transfer) (err error) {
+	if len(transfers) == 1 && !transfers[0].landed() {
 		return s.Download(transfers[0].Bytes, transfers[0].Memory, transfers[0].Offset)
 	}
 	s = s.Current()
+	var remote []Transfer
 	for _, t := range transfers {
 		if err := s.checkDownload(t.Memory, t.Offset, len(t.Bytes)); err != nil {
 			return err
 		}
+		if !t.landed() {
+			remote = append(remote, t)
+		}
 	}
+	if remote == nil {
+		err = s.Synchronize()
+	} else {
+		err = s.downloadParcels(remote)
+	}
+	for _, t := range transfers {
+		if err == nil && t.landed() {
+			copy(t.Bytes, unsafe.Slice((*byte)(t.Memory.block.host), t.Memory.size)[t.Offset:])
+		}
+	}
+	return err
+}
+
+func (s *Stream) downloadParcels(transfers []Transfer) error {
 	alone := func(t Transfer) error { return s.Download(t.Bytes, t.Memory, t.Offset) }
 	return s.inParcels(transfers, alone, func(p parcel, c *chunk) (*timeline, error) {
 		err := s.deliver(p, c, Read)

@@ -24,6 +24,8 @@ type Root struct {
 	// new memory that holds the elements in C order.
 	Into   *Node
 	Result *device.Memory
+	// ForHost says that Result is only going to be downloaded.
+	ForHost bool
 }
 
 // A plan runs every graph that has its key. It holds no node and no memory.
@@ -33,6 +35,8 @@ type plan struct {
 	steps  []step
 	// temporaries holds the bytes of each slot after the graph's own.
 	temporaries []int
+	// revisited marks the slots that see more than a kernel's plain stores.
+	revisited []bool
 }
 
 // A step is a kernel or a library call.
@@ -60,6 +64,8 @@ const (
 	cachedPlans = 1024
 	// maxCachedKey keeps the plans of huge expressions out of the cache.
 	maxCachedKey = 8 << 10
+	// So many results of up to landingBytes are written straight to the host, which spares them a copy.
+	maxLandings, landingBytes = 8, 1 << 10
 )
 
 var plans, _ = lru.New[uint64, *plan](cachedPlans) // fails only for a size below 1
@@ -176,10 +182,10 @@ func planFor(g *graph, roots []Root, d *device.Device) (*plan, error) {
 
 func newPlan(g *graph, roots []Root, t codegen.Target) *plan {
 	cuts := cut(g, roots, t)
-	p := &plan{temporaries: cuts.temporaries}
+	p := &plan{temporaries: cuts.temporaries, revisited: make([]bool, len(g.operands)+len(cuts.temporaries))}
 	last := map[int]int{}
 	for i, u := range cuts.units {
-		s, slots := cuts.step(u)
+		s, slots := cuts.step(u, p.revisited)
 		for _, slot := range slots {
 			if slot < len(g.operands) {
 				continue
@@ -197,8 +203,8 @@ func newPlan(g *graph, roots []Root, t codegen.Target) *plan {
 	return p
 }
 
-// step finishes a unit, and returns the slots that it uses.
-func (p *planner) step(u *unit) (s step, slots []int) {
+// step finishes a unit, returns the slots that it uses, and marks those that it revisits.
+func (p *planner) step(u *unit, revisited []bool) (s step, slots []int) {
 	s.assigns = u.assigns
 	if u.alone >= 0 && p.items[u.alone].kind == library {
 		it := p.items[u.alone]
@@ -214,7 +220,7 @@ func (p *planner) step(u *unit) (s step, slots []int) {
 			s.scalars = append(s.scalars, p.items[arg].slot)
 		}
 		for _, o := range s.operands {
-			slots = append(slots, o.slot)
+			slots, revisited[o.slot] = append(slots, o.slot), true
 		}
 		return s, slots
 	}
@@ -222,6 +228,7 @@ func (p *planner) step(u *unit) (s step, slots []int) {
 	s.program, s.name, s.schedule = codegen.Emit(k, schedule), k.Name(), schedule.String()
 	for _, v := range k.Of(codegen.Load, codegen.Store, codegen.Raw) {
 		slots = append(slots, v.Slot)
+		revisited[v.Slot] = revisited[v.Slot] || v.Kind != codegen.Store || v.Combine != codegen.Overwrite
 	}
 	return s, slots
 }
@@ -248,9 +255,13 @@ func (p *plan) run(g *graph, roots []Root, stream *device.Stream) (err error) {
 	for range p.temporaries {
 		g.operands = append(g.operands, launch.Operand{})
 	}
-	allocate := func(slot, bytes int) (err error) {
-		g.operands[slot].Mode = device.Init
-		g.operands[slot].Memory, err = stream.Alloc(bytes)
+	allocate := func(slot, bytes int, forHost bool) (err error) {
+		o := &g.operands[slot]
+		if o.Mode = device.Init; forHost && bytes <= landingBytes && len(roots) <= maxLandings && !p.revisited[slot] {
+			o.Memory, err = stream.AllocLanding(bytes)
+		} else {
+			o.Memory, err = stream.Alloc(bytes)
+		}
 		return err
 	}
 	var distrust []func()
@@ -269,7 +280,7 @@ func (p *plan) run(g *graph, roots []Root, stream *device.Stream) (err error) {
 	}()
 	for i, r := range roots {
 		if r.Into == nil && r.Node.kind != loop {
-			if err := allocate(g.leaves+i, layout.Size(r.Node.Shape)*r.Node.DType.Size()); err != nil {
+			if err := allocate(g.leaves+i, layout.Size(r.Node.Shape)*r.Node.DType.Size(), r.ForHost); err != nil {
 				return err
 			}
 		}
@@ -291,7 +302,7 @@ func (p *plan) run(g *graph, roots []Root, stream *device.Stream) (err error) {
 	for i := range p.steps {
 		s := &p.steps[i]
 		for _, slot := range s.born {
-			if err := allocate(slot, p.temporaries[slot-own]); err != nil {
+			if err := allocate(slot, p.temporaries[slot-own], false); err != nil {
 				return err
 			}
 		}
