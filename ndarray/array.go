@@ -16,7 +16,15 @@ import (
 type Array struct{ Expr }
 
 func newArray(m *device.Memory, d DType, shape []int) *Array {
-	return &Array{Expr{plan.Leaf(m, d, layout.Contiguous(shape))}}
+	// Every call makes one, so its parts share an allocation.
+	var whole struct {
+		Array
+		leaf    plan.Node
+		strides [2]int
+	}
+	whole.leaf = *plan.Leaf(m, d, layout.ContiguousIn(whole.strides[:], shape))
+	whole.root = &whole.leaf
+	return &whole.Array
 }
 
 // Free returns the array's memory to the pool. Work that is already queued is not disturbed; later

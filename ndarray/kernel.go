@@ -20,11 +20,15 @@ type Size int
 // Map applies a kernel of one output to its inputs, which broadcast together unless raw. Arrays must
 // have the declared dtypes, while Go numbers are converted.
 func Map(k *elementwise.Kernel, inputs ...any) Expr {
-	out := MapN(k, inputs...)
-	if len(out) != 1 && k.Err() == nil {
+	if k.Err() == nil && len(k.Out) != 1 {
 		return failf(k.Name, errs.Value, "Map is for a kernel of one output, not %d: use MapN or MapInto", len(k.Out))
 	}
-	return out[0]
+	c := kernelCall{Kernel: (*dialect.Kernel)(k)}
+	_, results, err := c.mapped(inputs)
+	if err != nil {
+		return Expr{plan.Fail(c.named(err))}
+	}
+	return Expr{results[0]}
 }
 
 // MapN is [Map] with an expression for each of the kernel's outputs. Run them together, with [Run],
@@ -49,6 +53,8 @@ type kernelCall struct {
 	supplied bool
 	// operands has the inputs and then any supplied outputs, and written those that the kernel writes.
 	operands, written []*plan.Node
+	// args is empty, with room for the function's arguments, and after those have been used for its result.
+	args []*plan.Node
 	// shape is that of the loop. sized is set if an array gave it.
 	shape []int
 	sized bool
@@ -109,7 +115,9 @@ func (c *kernelCall) take(operands []any, broadcast int) error {
 		return errs.New(errs.Value, "the kernel has %d inputs and %d outputs, so this call takes %d operands, not %d",
 			len(c.In), len(c.Out), want, len(operands))
 	}
-	c.operands = make([]*plan.Node, want)
+	// One allocation holds the operands and then the arguments, which are about as many.
+	nodes := make([]*plan.Node, 2*want)
+	c.operands, c.args = nodes[:want:want], nodes[want:want]
 	for i, operand := range operands {
 		p, n := c.param(i), exprOf(operand).node()
 		err := n.Err()
@@ -144,7 +152,7 @@ func (c *kernelCall) bind(position DType) (args []*plan.Node, err error) {
 	if c.fn, err = c.Bind(described, position); err != nil {
 		return nil, err
 	}
-	args = make([]*plan.Node, 0, len(c.fn.In))
+	args = c.args
 	for i, p := range c.In {
 		if p.Writable {
 			c.written = append(c.written, c.operands[i])
@@ -203,6 +211,9 @@ func (c *kernelCall) mapped(operands []any) (effect *plan.Node, results []*plan.
 		default:
 			args = append(args, countOf(c.shape))
 		}
+	}
+	if len(c.fn.Out) == 1 {
+		return nil, append(c.args, plan.Call(c.fn, c.shape, args...)), nil
 	}
 	return nil, plan.CallN(c.fn, c.shape, args...), nil
 }

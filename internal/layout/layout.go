@@ -25,8 +25,14 @@ type Layout struct {
 }
 
 // Contiguous returns the C-order layout of a shape.
-func Contiguous(shape []int) Layout {
-	strides := make([]int, len(shape))
+func Contiguous(shape []int) Layout { return ContiguousIn([]int{}, shape) }
+
+// ContiguousIn is [Contiguous] with its strides in room, if they fit there.
+func ContiguousIn(room, shape []int) Layout {
+	if len(room) < len(shape) {
+		room = make([]int, len(shape))
+	}
+	strides := room[:len(shape):len(shape)]
 	step := 1
 	for i, extent := range slices.Backward(shape) {
 		strides[i] = step

@@ -73,9 +73,9 @@ func addressOf[T any](p *T) int { return int(uintptr(unsafe.Pointer(p))) }
 
 func hashOf(words []int, hash uint64) uint64 {
 	for _, word := range words {
-		hash = mix(hash + uint64(word))
+		hash = (hash + uint64(word)) * spreader
 	}
-	return hash
+	return mix(hash)
 }
 
 // newGraph flattens some roots. The caller releases the graph, whatever the error.

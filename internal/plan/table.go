@@ -15,8 +15,11 @@ type entry struct {
 	era  uint32
 }
 
+// spreader is 2^64 over the golden ratio.
+const spreader = 0x9E3779B97F4A7C15
+
 // mix spreads a word's bits, toward the high ones most of all.
-func mix(word uint64) uint64 { return (word ^ word>>32) * 0x9E3779B97F4A7C15 }
+func mix(word uint64) uint64 { return (word ^ word>>32) * spreader }
 
 func (t *table) reset() {
 	if t.count, t.era = 0, t.era+1; t.entries == nil || t.era == 0 {
