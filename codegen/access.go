@@ -35,7 +35,8 @@ func (e *emitter) scaled(coordinate string, axis, stride int) string {
 }
 
 func (e *emitter) pointer(v *Value) string {
-	return e.once(v, func() string {
+	// Accesses that start alike share the argument, so that the compiler sees where they meet.
+	return e.once([4]int{v.Slot, v.Address.Offset, int(v.DType)}, func() string {
 		return e.arguments.pointer(v.DType.CName(), OperandPatch, v.Slot, v.Address.Offset*v.DType.Size())
 	})
 }
@@ -73,17 +74,13 @@ func (e *emitter) findRun(v *Value) (run, bool) {
 // loadAhead emits the loads behind some values before any arithmetic, so that they are in flight together.
 func (e *emitter) loadAhead(s *scope, values []*Value) {
 	seen := map[*Value]bool{}
-	var staged []*Value
 	var visit func(*Value)
 	visit = func(v *Value) {
 		if seen[v] || s.home(v.Axes).results[v] != nil {
 			return
 		}
 		seen[v] = true
-		switch {
-		case slices.Contains(e.schedule.Staged, v):
-			staged = append(staged, v)
-		case v.Kind == Load && v.Address.Terms == nil && v.Axes&^s.bound == 0:
+		if v.Kind == Load && v.Address.Terms == nil && v.Axes&^s.bound == 0 {
 			e.value(s, v)
 		}
 		for input := range v.inputs() {
@@ -93,17 +90,16 @@ func (e *emitter) loadAhead(s *scope, values []*Value) {
 	for _, v := range values {
 		visit(v)
 	}
-	for _, v := range staged {
-		s.results[v] = []string{e.stage(s, v)}
-	}
-	if staged != nil {
-		s.once("__syncthreads();")
-	}
 	s.flush()
 }
 
 func (e *emitter) load(s *scope, v *Value) string {
 	ds, name := e.dims.over(v.Axes), e.newName("_v")
+	if staged, ok := e.staged(s, v); ok {
+		element := s.declare(v.DType.CName(), name, ds)
+		s.each(ds, "%s = %s;", element, staged)
+		return element
+	}
 	r, ok := e.findRun(v)
 	if !ok {
 		position := e.position(s, v, "")
@@ -131,27 +127,16 @@ func (e *emitter) passesThrough(v *Value) bool {
 	})
 }
 
-// stage has the block load its tile of v along the outer axis, and returns the thread's element.
-func (e *emitter) stage(s *scope, v *Value) string {
-	axes, name := e.rows.Axes, e.newName("_s")
-	outer, inner := axes[len(axes)-2], axes[len(axes)-1]
-	origin := e.pointer(v)
-	for _, axis := range axes {
-		if stride := v.Address.Strides[axis]; stride != 0 {
-			origin += " + " + e.scaled(originName(axis), axis, stride)
-		}
-	}
-	describe := func(axis int) string {
-		return fmt.Sprintf("%s, %s - %s", e.scaled("1", axis, v.Address.Strides[axis]), e.extent(axis), originName(axis))
-	}
-	s.once("__shared__ gonda::Tile<%s, %d> %s;", v.DType.CName(), e.schedule.TileSide, name)
-	s.once("%s.fill<%d, _index>(%s, %s, %s);", name, e.schedule.Rows, origin, describe(inner), describe(outer))
-	return fmt.Sprintf("%s.at(%s - %s, %s - %s)", name,
-		e.coordinate(inner, ""), originName(inner), e.coordinate(outer, ""), originName(outer))
-}
-
 func (e *emitter) store(s *scope, v *Value) {
 	ds, element := e.dims.over(v.Axes), e.value(s, v.Args[0])
+	if staged, ok := e.staged(s, v); ok {
+		live := e.rows.live("")
+		if e.idlesDeadRows() {
+			live = nil
+		}
+		s.each(ds, "%s%s = %s;", guard(live), staged, element)
+		return
+	}
 	var r run
 	packed := false
 	if v.Combine == Overwrite && len(v.Args) == 1 && !e.rows.Overlap && !e.lanes.Overlap {

@@ -16,6 +16,8 @@ type Program struct {
 	// Options are for the compiler.
 	Options     []string
 	Grid, Block [3]int
+	// SharedBytes is a block's dynamic shared memory.
+	SharedBytes int
 	// Arguments is the kernel's one parameter, a struct, with gaps where Patches go.
 	Arguments []byte
 	Patches   []Patch

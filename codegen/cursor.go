@@ -20,6 +20,8 @@ type cursor struct {
 	chunk, element dim
 	// ragged is set if some chunks are short.
 	ragged bool
+	// walks is set for the lanes of a box, which take no step that is not live.
+	walks bool
 }
 
 func (e *emitter) newCursor(name string, s Space) *cursor {
@@ -49,7 +51,7 @@ func (c *cursor) length() string {
 // live lists the conditions under which the current element is no repeat. Where skip is the
 // cursor's element dim, they are those of the whole chunk.
 func (c *cursor) live(skip string) []string {
-	if len(c.Axes) == 0 {
+	if len(c.Axes) == 0 || c.walks {
 		return nil
 	}
 	conditions := []string{c.name + "live" + c.perChunk().subscripts()}
@@ -110,11 +112,7 @@ func (e *emitter) place(s *scope, c *cursor, first, step, end string) {
 	s.each(ds, "%s = %s + %s * %s;", number, first, c.chunk.number(), step)
 	s.each(ds, "%s = %s < %s;", live, number, end)
 	s.each(ds, "if (!%s) %s = %s - 1;", live, number, end)
-	if c.Patch != nil {
-		e.placeInPatch(s, c, number, live)
-		return
-	}
-	for i, position := range slices.Backward(e.digits(c, number, c.counts(e.Kernel))) {
+	for i, position := range slices.Backward(e.digits(number, c.counts(e.Kernel), e.count)) {
 		if c.Axes[i] == c.inner() && c.Vector > 1 {
 			position += fmt.Sprintf(" * %d", c.Vector)
 		}
@@ -130,48 +128,26 @@ func (e *emitter) place(s *scope, c *cursor, first, step, end string) {
 		e.coordinate(c.inner(), c.element.name), phase, e.position(s, c.Anchor, c.element.name), e.extent(c.inner()), live)
 }
 
-// placeInPatch takes the low bits of a chunk's number for its place in a patch, and the rest for the patch's.
-func (e *emitter) placeInPatch(s *scope, c *cursor, number, live string) {
-	ds := c.perChunk()
-	positions, sides, below := map[int]string{}, map[int]int{}, 1
-	for _, axis := range c.Axes {
-		positions[axis], sides[axis] = s.declare("_index", axisName(axis), ds), 1
-		s.each(ds, "%s = 0;", positions[axis])
-	}
-	for _, step := range c.Patch {
-		s.each(ds, "%s += %s / %d %% %d * %d;", positions[step.Axis], number, below, step.Count, sides[step.Axis])
-		sides[step.Axis], below = sides[step.Axis]*step.Count, below*step.Count
-	}
-	s.each(ds, "%s /= %d;", number, below)
-	for i, patch := range slices.Backward(e.digits(c, number, c.counts(e.Kernel))) {
-		axis := c.Axes[i]
-		if s.each(ds, "%s += %s * %d;", positions[axis], patch, sides[axis]); sides[axis] > 1 {
-			s.each(ds, "if (%s >= %s) { %[1]s = %[2]s - 1; %s = false; }", positions[axis], e.extent(axis), live)
-		}
-	}
-}
-
 // digits returns C expressions that split a number by the given counts. They change the number,
 // and must run from the last to the first.
-func (e *emitter) digits(c *cursor, number string, counts []int) []string {
+func (e *emitter) digits(number string, counts []int, d dtype.DType) []string {
 	digits := []string{number}
-	for i, count := range counts[1:] {
-		divisor := e.once(c.name+axisName(c.Axes[i+1]), func() string { return e.divisor(count) })
-		digits = append(digits, fmt.Sprintf("%s.peel(%s)", divisor, number))
+	for _, count := range counts[1:] {
+		digits = append(digits, fmt.Sprintf("%s.peel(%s)", e.divisor(count, d), number))
 	}
 	return digits
 }
 
 // divisor passes a gonda::Divisor, which divides by multiplying (Granlund and Montgomery, 1994).
-func (e *emitter) divisor(by int) string {
-	d, size := uint64(max(by, 1)), e.count.Size()
+func (e *emitter) divisor(by int, of dtype.DType) string {
+	d, size := uint64(max(by, 1)), of.Size()
 	shift := bits.Len64(d - 1)
 	magic, _ := bits.Div64(1<<shift-d, 0, d)
-	if e.count == dtype.Uint32 {
+	if of == dtype.Uint32 {
 		magic >>= 32
 	}
 	data := slices.Concat(words(int(d))[:size], words(int(magic + 1))[:size], words(shift)[:size])
-	return e.arguments.field("gonda::Divisor<"+e.count.CName()+">", size, data)
+	return e.arguments.field("gonda::Divisor<"+of.CName()+">", size, data)
 }
 
 // measure settles what the last chunk of a line covers.
@@ -194,66 +170,49 @@ func (e *emitter) extent(axis int) string {
 
 func (e *emitter) placeRows() {
 	row, rows, _, _ := e.thread()
-	switch c := e.rows; {
-	case e.schedule.TileSide > 0:
-		e.placeTile()
-	case len(c.Axes) > 0:
+	c, boxed := e.rows, e.schedule.Box != nil
+	if boxed {
+		e.findBox(e.top, e.Parallel, e.block)
+	}
+	switch {
+	case len(c.Axes) == 0:
+	case boxed:
+		e.placeInBox(e.top, c, row, rows)
+	default:
 		first := fmt.Sprintf("(_count)%s * %d * %s + %s", e.block, c.Unroll, rows, row)
 		e.place(e.top, c, first, rows, e.arguments.integer(e.count, c.Chunks(e.Kernel)))
 	}
 }
 
-func originName(axis int) string { return fmt.Sprintf("_o%d", axis) }
-
-// placeTile has a block's threads cover a square, a few of its lines at a time.
-func (e *emitter) placeTile() {
-	c, side, s := e.rows, e.schedule.TileSide, e.top
-	s.once("_count _tile = blockIdx.x;")
-	across := side / c.Vector
-	within := map[int]string{
-		c.inner():             fmt.Sprintf("threadIdx.x %% %d * %d", across, c.Vector),
-		c.Axes[len(c.Axes)-2]: fmt.Sprintf("threadIdx.x / %d + %s * %d", across, c.chunk.number(), e.schedule.Rows/across),
-	}
-	for i, origin := range slices.Backward(e.digits(c, "_tile", e.schedule.tileCounts(e.Kernel))) {
-		if within[c.Axes[i]] != "" {
-			origin += fmt.Sprintf(" * %d", side)
-		}
-		s.once("const _index %s = %s;", originName(c.Axes[i]), origin)
-	}
-	ds := c.perChunk()
-	live := s.declare("bool", c.name+"live", ds)
-	s.each(ds, "%s = true;", live)
-	for _, axis := range c.Axes {
-		position, origin := s.declare("_index", axisName(axis), ds), originName(axis)
-		s.each(ds, "%s = %s;", position, origin)
-		if within[axis] != "" {
-			s.each(ds, "%s += %s;", position, within[axis])
-			s.each(ds, "if (%s >= %s) { %[1]s = %[3]s; %s = false; }", position, e.extent(axis), origin, live)
-		}
-	}
-	e.measure(s, c)
-}
+// cooperates reports whether lanes share some of the kernel's group.
+func (e *emitter) cooperates() bool { return e.lanes.set()&e.Group != 0 }
 
 // placeLanes finds the block's share of the group, and takes hold of it if it is resident.
 func (e *emitter) placeLanes() {
-	c, s := e.lanes, e.top
-	if len(c.Axes) == 0 {
-		return
-	}
 	_, _, lane, lanes := e.thread()
-	chunks := c.Chunks(e.Kernel)
-	end := e.arguments.integer(e.count, chunks)
-	switch {
+	switch c, s := e.lanes, e.top; {
+	case !e.cooperates():
 	case e.schedule.Resident:
 		s.bound |= c.set()
-		e.place(s, c, lane, lanes, end)
-	case e.schedule.Splits > 1:
-		stride := e.schedule.Lanes * c.Unroll
-		share := e.arguments.integer(e.count, CeilDiv(CeilDiv(chunks, e.schedule.Splits), stride)*stride)
-		s.once("const _count _begin = %s * %s, _end = gonda::at_most(_begin + %[2]s, %s);", e.split, share, end)
+		e.place(s, c, lane, lanes, e.arguments.integer(e.count, c.Chunks(e.Kernel)))
 	default:
-		s.once("const _count _begin = 0, _end = %s;", end)
+		s.once("_count %s;", e.share())
 	}
+}
+
+// share returns the C assignments that bound the block's chunks of the group, or its boxes.
+func (e *emitter) share() string {
+	s, turn := e.schedule, e.schedule.Lanes*e.lanes.Unroll
+	count := e.lanes.Chunks(e.Kernel)
+	if s.Box != nil {
+		count, turn = s.Turns(e.Kernel), 1
+	}
+	end := e.once("end", func() string { return e.arguments.integer(e.count, count) })
+	if s.Splits == 1 || e.chained() && s.Box != nil {
+		return "_begin = 0, _end = " + end
+	}
+	each := e.once("each", func() string { return e.arguments.integer(e.count, CeilDiv(s.Turns(e.Kernel), s.Splits)*turn) })
+	return fmt.Sprintf("_begin = %s * %s, _end = gonda::at_most(_begin + %[2]s, %s)", e.split, each, end)
 }
 
 func (e *emitter) openGroupLoop() *scope {

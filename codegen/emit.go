@@ -26,36 +26,41 @@ type emitter struct {
 	scans        bool
 	names        int
 	// shared holds the arguments that several values use.
-	shared  map[any]string
-	scratch int
+	shared map[any]string
+	stages map[*Value]stage
+	// scratch and sharedBytes are the global and the shared memory taken so far.
+	scratch, sharedBytes int
 }
 
 // Emit writes a kernel's source under a schedule. The source holds no scalar, no stride and no
 // extent but those of unrolled axes, so one compiled kernel serves every size of a layout class.
 func Emit(k *Kernel, s *Schedule) *Program {
-	e := &emitter{Kernel: k, schedule: s, index: dtype.Int32, count: dtype.Uint32, shared: map[any]string{}}
+	e := &emitter{Kernel: k, schedule: s, index: dtype.Int32, count: dtype.Uint32, shared: map[any]string{}, stages: map[*Value]stage{}}
 	e.block, e.split, e.scans = "blockIdx.x", "blockIdx.y", k.Of(Scan) != nil
 	if k.wide() || max(s.Parallel.Chunks(k), s.Group.Chunks(k)) > narrowLimit {
 		e.index, e.count = dtype.Int64, dtype.Uint64
 	}
-	e.top = newScope(nil, k.Parallel|s.Unrolled)
+	e.top = newScope(nil, k.Parallel&^s.Group.set()|s.Unrolled)
 	if last := k.Values[len(k.Values)-1]; last.Func != nil && last.Func.Loop != nil {
 		e.loop(last)
 		return e.program(s.Rows)
 	}
 	e.rows, e.lanes = e.newCursor("_r", s.Parallel), e.newCursor("_g", s.Group)
+	if e.lanes.walks = s.Box != nil; e.lanes.walks {
+		e.layStages()
+	}
 	e.dims = dims{e.rows.chunk, e.lanes.chunk}
 	for axis := range s.Unrolled.All() {
 		e.dims = append(e.dims, dim{axisName(axis), k.Extents[axis], AxisOf(axis)})
 	}
 	e.dims = append(e.dims, e.rows.element, e.lanes.element).filter(func(d dim) bool { return d.size > 1 })
 
-	if e.chained() {
+	if e.chained() && s.Box == nil {
 		e.takeTile()
 	}
 	e.placeRows()
 	e.placeLanes()
-	if len(s.Group.Axes) > 0 {
+	if e.cooperates() {
 		e.reduceGroup()
 	}
 	stores := k.Of(Store)
@@ -78,13 +83,22 @@ func Emit(k *Kernel, s *Schedule) *Program {
 
 // sweep has body emit code that needs the given values, in a pass over the group if there is to be one.
 func (e *emitter) sweep(values []*Value, overGroup bool, body func(*scope)) {
-	in := e.top
-	if overGroup && !e.schedule.Resident {
+	in, boxed := e.top, e.schedule.Box != nil
+	switch {
+	case !overGroup || e.schedule.Resident:
+	case boxed:
+		in = e.openBox(e.top, "_box", !e.chained())
+	default:
 		in = e.openGroupLoop()
 	}
 	e.loadAhead(in, values)
 	body(in)
-	if in != e.top {
+	switch {
+	case in == e.top:
+	case boxed:
+		e.closeWalk(in)
+		e.closeBox(in.parent, values)
+	default:
 		e.closeGroupLoop(in)
 	}
 }
@@ -92,6 +106,13 @@ func (e *emitter) sweep(values []*Value, overGroup bool, body func(*scope)) {
 func (e *emitter) newName(prefix string) string {
 	e.names++
 	return fmt.Sprintf("%s%d", prefix, e.names)
+}
+
+// reserve returns the C expression for so many more bytes of scratch memory.
+func (e *emitter) reserve(cType string, bytes int) string {
+	pointer := e.arguments.pointer(cType, ScratchPatch, 0, e.scratch)
+	e.scratch += CeilDiv(bytes, VectorBytes) * VectorBytes
+	return pointer
 }
 
 // value returns the C expression of v's first result, as seen from a scope.
@@ -229,13 +250,13 @@ func (e *emitter) program(threadBound int) *Program {
 		Options:   append([]string{"--fmad=false"}, e.functions.options...),
 		Grid:      [3]int{s.Blocks(e.Kernel), s.Splits, 1},
 		Block:     [3]int{s.Rows, s.Lanes, 1},
-		Arguments: e.arguments.bytes, Patches: e.arguments.patches, ScratchBytes: e.scratch,
+		Arguments: e.arguments.bytes, Patches: e.arguments.patches, ScratchBytes: e.scratch, SharedBytes: e.sharedBytes,
 	}
 	if s.LanesAdjacent && s.Lanes > 1 {
 		p.Block = [3]int{s.Lanes, s.Rows, 1}
 	}
-	if e.chained() {
-		p.Grid, p.ZeroScratch = [3]int{p.Grid[0] * s.Splits, 1, 1}, true
+	if p.ZeroScratch = e.chained(); e.chained() && s.Box == nil {
+		p.Grid = [3]int{p.Grid[0] * s.Splits, 1, 1}
 	}
 	code := fmt.Sprintf(`%s
 struct _Arguments {

@@ -138,11 +138,10 @@ func (e *emitter) combineSplits(all []accumulation) {
 	for i, a := range all {
 		ds := e.dims.over(a.Axes)
 		count, number := ds.flat()
-		scratch := e.arguments.pointer("void", ScratchPatch, 0, e.scratch)
+		scratch := e.reserve("void", e.schedule.partialBytes(e.Kernel, a.Value)*e.schedule.Splits)
 		partials[i] = func(split string) string {
 			return fmt.Sprintf("static_cast<%s*>(%s)[((blockIdx.x * %d + %s) * gridDim.y + %s) * %s + %s]", a.accumulator, scratch, count, number, split, rows, row)
 		}
-		e.scratch += e.schedule.partialBytes(e.Kernel, a.Value) * e.schedule.Splits
 		e.top.each(ds, "if (%s == 0) gonda::store_whole(%s, %s);", lane, partials[i](e.split), a.total)
 	}
 	e.top.once("if (!gonda::arrives_last(%s)) return;", e.arguments.pointer("unsigned", CountersPatch, 0, 0))

@@ -38,12 +38,12 @@ var reductions = [...]struct {
 }{
 	Sum:    {"sum", 1, "z = a", Fold{Accumulator: "T", Identity: "0", Map: "x", Merge: "gonda::plus(a, b)"}},
 	Prod:   {"prod", 1, "z = a", Fold{Accumulator: "T", Identity: "1", Map: "x", Merge: "gonda::times(a, b)"}},
-	Max:    {"max", 2, "z = a", Fold{Accumulator: "T", Identity: "gonda::Limits<T>::lowest()", Map: "x", Merge: "gonda::maximum(a, b)"}},
-	Min:    {"min", 2, "z = a", Fold{Accumulator: "T", Identity: "gonda::Limits<T>::highest()", Map: "x", Merge: "gonda::minimum(a, b)"}},
+	Max:    {"max", 2, "z = a", Fold{Accumulator: "W", Identity: "gonda::Limits<W>::lowest()", Map: "x", Merge: "gonda::maximum(a, b)"}},
+	Min:    {"min", 2, "z = a", Fold{Accumulator: "W", Identity: "gonda::Limits<W>::highest()", Map: "x", Merge: "gonda::minimum(a, b)"}},
 	NanMax: {"nanmax", 1, "z = a", Fold{Accumulator: "T", Identity: "gonda::Limits<T>::nan()", Map: "x", Merge: "fmax(a, b)"}},
 	NanMin: {"nanmin", 1, "z = a", Fold{Accumulator: "T", Identity: "gonda::Limits<T>::nan()", Map: "x", Merge: "fmin(a, b)"}},
-	ArgMax: {"argmax", 6, "z = a.result()", Fold{Accumulator: "gonda::Champion<T, I, true>", Map: "_type_reduce(x, i)", Merge: "a.merge(b)"}},
-	ArgMin: {"argmin", 6, "z = a.result()", Fold{Accumulator: "gonda::Champion<T, I, false>", Map: "_type_reduce(x, i)", Merge: "a.merge(b)"}},
+	ArgMax: {"argmax", 6, "z = a.result()", Fold{Accumulator: "gonda::Champion<W, I, true>", Map: "_type_reduce(x, i)", Merge: "a.merge(b)"}},
+	ArgMin: {"argmin", 6, "z = a.result()", Fold{Accumulator: "gonda::Champion<W, I, false>", Map: "_type_reduce(x, i)", Merge: "a.merge(b)"}},
 	Variance: {"var", 10, "z = a.variance(ddof)", Fold{
 		Accumulator: "gonda::Moments<T>", Step: "a.add(x)", Merge: "a.merge(b)"}},
 	NanVariance: {"nanvar", 12, "z = a.count > ddof ? a.variance(ddof) : gonda::Limits<T>::nan()", Fold{
@@ -64,17 +64,21 @@ func (r Reduction) Func(d, position dtype.DType) *Func {
 }
 
 func (r Reduction) build(d, position dtype.DType) *Func {
-	row := reductions[r]
+	// Narrow integers are compared as words, which spares the device a mask at every step.
+	row, word := reductions[r], d
+	if d.IsInteger() && d.Size() < dtype.Int32.Size() {
+		word = dtype.Int32
+	}
 	f := Func{
 		Name: row.name, Body: row.body, Fold: &row.fold, Cost: row.cost,
-		In: []Param{{Name: "x", DType: d}}, Out: []Param{{Name: "z", DType: d}}, Typedefs: []Typedef{{"T", d}},
+		In: []Param{{Name: "x", DType: d}}, Out: []Param{{Name: "z", DType: d}}, Typedefs: []Typedef{{"T", d}, {"W", word}},
 	}
 	f.Fold.Bytes = d.Size()
 	switch r {
 	case Sum:
 		f.Fold.Additive = d.Kind() == dtype.Float
 	case Max, Min, NanMax, NanMin:
-		f.Fold.Idempotent = true
+		f.Fold.Idempotent, f.Fold.Bytes = true, word.Size()
 	case ArgMax, ArgMin:
 		f.Fold.Idempotent, f.Fold.OrderedStep = true, "a.meet(x, i)"
 		f.In = append(f.In, Param{Name: "i", DType: position})

@@ -5,21 +5,6 @@ import (
 	"slices"
 )
 
-// ChainTeams is the fewest teams, each a warp of adjacent lanes or one lane otherwise, that a split
-// scan needs. Its tree of totals then has room for 8^8 tiles.
-const ChainTeams = 8
-
-// chained reports whether each block of a scan takes one tile of a row, rather than all in turn.
-func (e *emitter) chained() bool { return e.scans && e.schedule.Splits > 1 }
-
-// takeTile finds a chained block's row and tile. The scratch memory starts with the ticket counter.
-func (e *emitter) takeTile() {
-	blocks := e.arguments.integer(e.count, e.schedule.Blocks(e.Kernel))
-	e.top.once("const unsigned _ticket = gonda::take_ticket(%s);", e.arguments.pointer("unsigned", ScratchPatch, 0, 0))
-	e.top.once("const unsigned _block = _ticket %% %s, _split = _ticket / %[1]s;", blocks)
-	e.block, e.split, e.scratch = "_block", "_split", VectorBytes
-}
-
 func (e *emitter) laneLayout() string {
 	switch {
 	case e.schedule.Lanes == 1:
@@ -44,14 +29,17 @@ func (e *emitter) placeInTile(s *scope) {
 func (e *emitter) scan(s *scope, v *Value) []string {
 	perRow := e.dims.over(v.Axes &^ e.Group)
 	a := e.begin(e.top, v, perRow)
+	if e.lanes.walks {
+		return e.scanOnFoot(s, a)
+	}
+	past := a.carry()
+	if e.chained() {
+		past = e.chain(a, perRow)(e.split)
+	}
 	name, c := e.newName("_t"), e.lanes
 	s.declare("gonda::Slot<"+a.accumulator+">", name, slices.Concat(perRow, dims{c.chunk, c.element}))
 	// The array keeps a dim of one element, but no loop runs over it.
 	slots := name + perRow.subscripts() + dims{c.chunk, c.element}.format(func(d dim) string { return "[" + d.number() + "]" })
-	past := fmt.Sprintf("gonda::Carry<%s>{%s}", a.accumulator, a.slot)
-	if e.chained() {
-		past = e.chain(a, perRow)
-	}
 	a.total = slots + ".value"
 	inputs := e.inputs(s, v, PerElement)
 	if e.chained() {
@@ -62,6 +50,11 @@ func (e *emitter) scan(s *scope, v *Value) []string {
 	s.each(ds, "%s%s._step(%s);", guard(c.live("")), a.fold, list([]string{a.total}, inputs))
 	s.each(perRow, "gonda::scan_tile<%s>(%s, %s, %s);", e.laneLayout(), a.fold, name+perRow.subscripts(), past)
 	return e.finish(s, a)
+}
+
+// carry returns the gonda::Carry that keeps a scan's total from one tile or box to the next.
+func (a accumulation) carry() string {
+	return fmt.Sprintf("gonda::Carry<%s>{%s}", a.accumulator, a.slot)
 }
 
 // prefetchBytes is how far a chained scan looks ahead: a small part of the device's L2 cache.
@@ -83,23 +76,4 @@ func (e *emitter) prefetch(s *scope) {
 			e.coordinate(axis, c.element.name), e.extent(axis), ahead,
 			e.pointer(v), e.position(s, v, c.element.name), e.scaled(ahead, axis, v.Address.Strides[axis]))
 	}
-}
-
-// chain lays out the tree of totals in scratch memory, and returns the gonda::Chain for it.
-func (e *emitter) chain(a accumulation, perRow dims) string {
-	s := e.schedule
-	count, number := perRow.flat()
-	row, rows, _, _ := e.thread()
-	allRows, links := s.Blocks(e.Kernel)*s.Rows*count, 0
-	branches := ChainTeams
-	if s.LanesAdjacent {
-		branches = WarpThreads
-	}
-	for nodes := s.Splits; nodes > 1; nodes = CeilDiv(nodes, branches) {
-		links += nodes * allRows
-	}
-	pointer := e.arguments.pointer("void", ScratchPatch, 0, e.scratch)
-	e.scratch += links * 8 * CeilDiv(a.Func.Fold.Bytes, 4)
-	return fmt.Sprintf("gonda::Chain<%s, %d>{%s, (_block * %d + %s) * %s + %s, (unsigned)%s, _split, (unsigned)%s}", a.accumulator, branches,
-		pointer, count, number, rows, row, e.arguments.integer(e.count, allRows), e.arguments.integer(e.count, s.Splits))
 }

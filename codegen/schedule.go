@@ -2,6 +2,7 @@ package codegen
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -27,23 +28,6 @@ type Space struct {
 	// Overlap has the last chunk of a line reach back into the one before, instead of being short.
 	// No access is then known to be aligned.
 	Overlap bool
-	// Patch, if set, has consecutive chunks fill a box before they move on along the axes, so that
-	// accesses that run different ways each use whole sectors. Vector is then 1.
-	Patch []PatchStep
-}
-
-// PatchStep repeats what the earlier steps cover along an axis, a few times.
-type PatchStep struct{ Axis, Count int }
-
-// side returns the extent of the patch along an axis.
-func (s Space) side(axis int) int {
-	side := 1
-	for _, step := range s.Patch {
-		if step.Axis == axis {
-			side *= step.Count
-		}
-	}
-	return side
 }
 
 func (s Space) set() AxisSet {
@@ -56,11 +40,11 @@ func (s Space) set() AxisSet {
 
 func (s Space) inner() int { return s.Axes[len(s.Axes)-1] }
 
-// counts returns the number of chunks, or of patches, along each axis.
+// counts returns the number of chunks along each axis.
 func (s Space) counts(k *Kernel) []int {
 	counts := make([]int, len(s.Axes))
 	for i, axis := range s.Axes {
-		counts[i] = CeilDiv(k.Extents[axis], s.side(axis))
+		counts[i] = k.Extents[axis]
 		if axis == s.inner() {
 			if s.Anchor != nil {
 				counts[i] += s.Vector - 1
@@ -74,8 +58,8 @@ func (s Space) counts(k *Kernel) []int {
 // Chunks returns the number of chunks in the space.
 func (s Space) Chunks(k *Kernel) int {
 	chunks := 1
-	for i, count := range s.counts(k) {
-		chunks *= count * s.side(s.Axes[i])
+	for _, count := range s.counts(k) {
+		chunks *= count
 	}
 	return chunks
 }
@@ -98,10 +82,8 @@ type Schedule struct {
 	Splits int
 	// Resident says that the lanes hold all of the group at once, so that it is loaded only once.
 	Resident bool
-	// TileSide, if not 0, has each block take a square of the two innermost parallel axes.
-	TileSide int
-	// Staged loads run across the tile, and pass through shared memory to be turned.
-	Staged []*Value
+	// Box, if set, has each block work in shared memory.
+	Box *Box
 	// Serial is the target's.
 	Serial bool
 }
@@ -119,22 +101,18 @@ const (
 
 // Blocks returns the number of blocks along the parallel axes.
 func (s *Schedule) Blocks(k *Kernel) int {
-	if s.TileSide == 0 {
-		return CeilDiv(s.Parallel.Chunks(k), s.Rows*s.Parallel.Unroll)
+	if s.Box != nil {
+		return s.Box.Count(k, k.Parallel)
 	}
-	blocks := 1
-	for _, count := range s.tileCounts(k) {
-		blocks *= count
-	}
-	return blocks
+	return CeilDiv(s.Parallel.Chunks(k), s.Rows*s.Parallel.Unroll)
 }
 
-func (s *Schedule) tileCounts(k *Kernel) []int {
-	counts := Space{Axes: s.Parallel.Axes, Vector: 1}.counts(k)
-	for i := len(counts) - 2; i < len(counts); i++ {
-		counts[i] = CeilDiv(counts[i], s.TileSide)
+// Turns returns how often a block that had a row to itself would go round its loop over the group.
+func (s *Schedule) Turns(k *Kernel) int {
+	if s.Box != nil {
+		return s.Box.Count(k, k.Group)
 	}
-	return counts
+	return CeilDiv(s.Group.Chunks(k), s.Lanes*s.Group.Unroll)
 }
 
 // PartialBytes returns the memory that each split needs for its accumulators, over all rows.
@@ -169,11 +147,16 @@ func (s *Schedule) String() string {
 		}
 	}
 	grouped, vector := len(s.Group.Axes) > 0, max(s.Parallel.Vector, s.Group.Vector)
-	add(!grouped && s.TileSide == 0, "flat")
-	add(s.TileSide > 0, "tiles of %d", s.TileSide)
-	add(grouped && s.LanesAdjacent, "rows")
-	add(grouped && !s.LanesAdjacent, "columns")
-	add(s.Parallel.Patch != nil || s.Group.Patch != nil, "patches")
+	switch {
+	case s.Box != nil:
+		words = append(words, fmt.Sprint("boxes of ", slices.DeleteFunc(slices.Clone(s.Box.Sides), func(side int) bool { return side == 1 })))
+	case !grouped:
+		words = append(words, "flat")
+	case s.LanesAdjacent:
+		words = append(words, "rows")
+	default:
+		words = append(words, "columns")
+	}
 	add(vector > 1, "vectors of %d", vector)
 	add(s.Lanes > 1, "%d lanes", s.Lanes)
 	add(s.Splits > 1, "%d splits", s.Splits)

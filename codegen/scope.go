@@ -78,6 +78,8 @@ type scope struct {
 	text       strings.Builder
 	// results holds a C expression for each result of the values computed here.
 	results map[*Value][]string
+	// fingers holds, in a walk, the pointer that follows each staged access along it.
+	fingers map[*Value]string
 
 	// Statements over the same dims share one nest of unrolled loops.
 	nest    dims
@@ -143,7 +145,12 @@ func (s *scope) flush() {
 
 // closeLoop adds the scope to its parent, as the body of a loop that the compiler is to unroll so many times.
 func (s *scope) closeLoop(unroll int, header string) {
-	s.flush()
 	s.parent.once("#pragma unroll %d", unroll)
+	s.closeBlock(header)
+}
+
+// closeBlock adds the scope to its parent, as the body of a statement.
+func (s *scope) closeBlock(header string) {
+	s.flush()
 	s.parent.once("%s {\n%s%s}", header, s.text.String(), s.parent.indent)
 }

@@ -136,7 +136,7 @@ func TestDebugSyncNamesTheGuiltyKernel(t *testing.T) {
 	}
 	d := must(cuda.DefaultDevice())(t)
 	must(d.Stream().Alloc(97))(t).Free()
-	assert.Equal(t, cuda.PoolStats{Peak: 100, Misses: 1}, d.MemoryPool().Stats())
+	assert.Equal(t, cuda.PoolStats{Peak: 112, Misses: 1}, d.MemoryPool().Stats())
 	require.NoError(t, kernel(t, "nothing").Launch(nil, one))
 	err := kernel(t, "guilty").Launch(nil, one, nil)
 	assert.ErrorIs(t, err, cuda.ErrContextLost)

@@ -1,10 +1,10 @@
 package elementwise
 
 import (
-	"math"
 	"slices"
 
 	"github.com/gonda/gonda/codegen"
+	"github.com/gonda/gonda/internal/box"
 )
 
 const (
@@ -14,11 +14,7 @@ const (
 	WorkInHand = 512
 	// serialVector is the run of elements that a CPU's compiler turns into vector instructions.
 	serialVector = 16
-	// tileSide and tileBytes size the squares through which transposed operands are turned.
-	tileSide, tileBytes = 64, 40 << 10
-	wordBytes           = 4
-	// thinAxis is the longest axis that is better unrolled than tiled.
-	thinAxis = 8
+	wordBytes    = 4
 )
 
 // Schedule spreads a kernel whose threads do not cooperate over a device. Each thread covers the
@@ -32,71 +28,21 @@ func Schedule(k *codegen.Kernel, target codegen.Target, unrolled codegen.AxisSet
 	if k.Size(k.Parallel&^unrolled) <= target.Threads {
 		return s
 	}
+	if box.Awkward(k, target, unrolled) {
+		if boxed := box.Plan(k, target, unrolled, box.Wishes{Rows: codegen.BlockThreads}); boxed != nil {
+			return boxed
+		}
+	}
 	p := &s.Parallel
-	accesses := k.Of(codegen.Load, codegen.Store)
-	across, turned, oneWay := crossing(k, p.Axes)
-	if turned != nil && k.Extents[across] <= thinAxis && unrolled == 0 {
-		s.Unrolled, p.Axes = codegen.AxisOf(across), slices.DeleteFunc(p.Axes, func(axis int) bool { return axis == across })
-	}
-	switch inner := p.Axes[len(p.Axes)-1]; {
-	case turned != nil && oneWay && s.Unrolled == 0 && fills(k.Extents[across], tileSide/2) && fills(k.Extents[inner], tileSide/2):
-		p.Axes = slices.Insert(slices.DeleteFunc(p.Axes, func(axis int) bool { return axis == across }), len(p.Axes)-2, across)
-		tile(k, s, turned)
-		return s
-	case target.Serial || !Patch(k, p, accesses):
-		Vectorize(k, target, p, accesses, k.Of(codegen.Store)[0], s.Unrolled)
-	}
+	Vectorize(k, target, p, k.Of(codegen.Load, codegen.Store), k.Of(codegen.Store)[0], s.Unrolled)
 	if !target.Serial {
 		p.Unroll = Unrolling(k, k.Parallel, s.Unrolled, p.Vector, bytesInFlight)
 	}
 	return s
 }
 
-// crossing finds an axis along which some loads are nearly contiguous while they jump along the
-// innermost one, and returns it with those loads. oneWay is false if others run a third way.
-func crossing(k *codegen.Kernel, axes []int) (across int, loads []*codegen.Value, oneWay bool) {
-	inner, oneWay := axes[len(axes)-1], true
-	for _, v := range k.Of(codegen.Load) {
-		finest := slices.MinFunc(axes, func(a, b int) int { return v.Pace(a) - v.Pace(b) })
-		jumps := v.Pace(inner) > v.Pace(finest) && v.Pace(inner) != math.MaxInt
-		switch {
-		case !jumps || v.Address.Terms != nil || v.Axes&^k.Parallel != 0:
-		case loads == nil || finest == across:
-			across, loads = finest, append(loads, v)
-		default:
-			oneWay = false
-		}
-	}
-	return across, loads, oneWay
-}
-
 // fills reports whether an axis that is cut into pieces of a size leaves little of the last one empty.
 func fills(extent, size int) bool { return 4*extent >= 3*codegen.CeilDiv(extent, size)*size }
-
-func tile(k *codegen.Kernel, s *codegen.Schedule, turned []*codegen.Value) {
-	axes, bytes := s.Parallel.Axes, 0
-	for _, v := range turned {
-		bytes += v.DType.Size()
-	}
-	s.TileSide = tileSide
-	shortest := min(k.Extents[axes[len(axes)-1]], k.Extents[axes[len(axes)-2]])
-	if bytes*tileSide*tileSide > tileBytes || shortest <= 2*tileSide && shortest%tileSide != 0 || k.Work(k.Parallel, 0) > WorkInHand/8 {
-		s.TileSide /= 2
-	}
-	// A CPU's cache does the turning.
-	for room := tileBytes; !s.Serial && len(s.Staged) < len(turned); {
-		v := turned[len(s.Staged)]
-		if room -= v.DType.Size() * s.TileSide * s.TileSide; room < 0 {
-			break
-		}
-		s.Staged = append(s.Staged, v)
-	}
-	direct := slices.DeleteFunc(k.Of(codegen.Load, codegen.Store), func(v *codegen.Value) bool { return slices.Contains(turned, v) })
-	perThread := s.TileSide * s.TileSide / s.Rows
-	Vectorize(k, codegen.Target{Serial: s.Serial}, &s.Parallel, direct, nil, 0)
-	s.Parallel.Vector = min(s.Parallel.Vector, perThread)
-	s.Parallel.Unroll = perThread / s.Parallel.Vector
-}
 
 // Vectorize gives each thread as many neighbours along a space's innermost axis as fill the widest
 // load, as far as its accesses allow. Stores must be aligned, while the cache serves the pieces of an

@@ -63,13 +63,14 @@ func Schedule(k *codegen.Kernel, target codegen.Target) *codegen.Schedule {
 	}
 	switch {
 	case k.Of(codegen.Scan) != nil:
-		s.scan(alongRows)
+		if !s.scanInBoxes() {
+			s.scan(alongRows)
+		}
 	case k.Of(codegen.Store)[0].Bins > 0:
 		s.bins()
 	case target.Serial:
 		s.serial(alongRows)
-	case !s.repeated && !small && s.crossed():
-		s.crossing()
+	case s.inBoxes():
 	case alongRows:
 		s.rows()
 	default:
@@ -117,11 +118,7 @@ func unrolledAxes(k *codegen.Kernel, target codegen.Target, small bool) (unrolle
 	for _, v := range k.Of(codegen.Reduce) {
 		try(v.Over &^ k.Group)
 	}
-	if k.Of(codegen.Store)[0].Bins > 0 {
-		return unrolled
-	}
-	if k.Of(codegen.Scan) != nil {
-		try(interleaved(k))
+	if k.Of(codegen.Store)[0].Bins > 0 || k.Of(codegen.Scan) != nil {
 		return unrolled
 	}
 	// Results that share work, such as the components of one force, belong in one thread.
@@ -132,18 +129,17 @@ func unrolledAxes(k *codegen.Kernel, target codegen.Target, small bool) (unrolle
 		}
 	}
 	// A thread can take a short row whole if its neighbours' rows fill the same sectors of memory.
-	const sectorBytes = 32
 	parallel := k.Parallel &^ unrolled
 	v := guide(k, parallel, k.Group)
 	if k.Size(parallel) > target.Threads/8 &&
-		(v == nil || !runsAlong(v, k.Group, parallel) || k.Size(k.Group)*v.DType.Size() <= sectorBytes) {
+		(v == nil || !runsAlong(v, k.Group, parallel) || k.Size(k.Group)*v.DType.Size() <= codegen.SectorBytes) {
 		try(k.Group)
 	}
 	// So it can a short run, between which and the next the rows are neighbours.
 	if v != nil && parallel != 0 && k.Group&unrolled == 0 {
 		order := k.Order(k.Group|parallel, v)
 		finest, next := order[len(order)-1], order[len(order)-2]
-		if k.Group != codegen.AxisOf(finest) && k.Group.Has(finest) && parallel.Has(next) && k.Extents[finest]*v.DType.Size() <= sectorBytes {
+		if k.Group != codegen.AxisOf(finest) && k.Group.Has(finest) && parallel.Has(next) && k.Extents[finest]*v.DType.Size() <= codegen.SectorBytes {
 			try(codegen.AxisOf(finest))
 		}
 	}
@@ -157,27 +153,6 @@ func (s *scheduler) swept() []*codegen.Value {
 	})
 }
 
-// crossed reports whether some large accesses run along the rows and others across them. It then
-// makes neighbours of the rows that those run across.
-func (s *scheduler) crossed() bool {
-	parallel, group := s.Kernel.Parallel&^s.Unrolled, s.Kernel.Group&^s.Unrolled
-	var along, across *codegen.Value
-	for _, v := range s.swept() {
-		switch {
-		case s.Serial || v.Address.Terms != nil || (parallel|group)&^v.Axes != 0:
-		case runsAlong(v, group, parallel):
-			along = v
-		default:
-			across = v
-		}
-	}
-	if along == nil || across == nil {
-		return false
-	}
-	s.Schedule.Parallel.Axes, s.Schedule.Group.Axes = s.Order(parallel, across), s.Order(group, along)
-	return true
-}
-
 // vectorize widens the chunks of the space along which the guide runs.
 func (s *scheduler) vectorize(space *codegen.Space) {
 	if s.small || len(space.Axes) == 0 {
@@ -188,9 +163,6 @@ func (s *scheduler) vectorize(space *codegen.Space) {
 		space.Vector = madeVector
 	}
 	if s.guide == nil {
-		return
-	}
-	if !s.Serial && elementwise.Patch(s.Kernel, space, accesses) {
 		return
 	}
 	// A row can be cut to suit its own alignment, but columns pass through rows of every alignment.
@@ -234,15 +206,6 @@ func (s *scheduler) rows() {
 		s.Lanes = min(max(ceilPower(codegen.CeilDiv(chunks, group.Unroll)), 2), codegen.BlockThreads)
 	}
 	s.Rows = max(min(codegen.BlockThreads/s.Lanes, ceilPower(rows)), codegen.CeilDiv(codegen.WarpThreads, s.Lanes))
-	s.split(4)
-}
-
-// crossing gives a warp a few elements of each of a few rows, so that operands which run either way
-// use whole sectors.
-func (s *scheduler) crossing() {
-	s.unrollGroup()
-	s.Rows = min(ceilPower(s.Schedule.Parallel.Chunks(s.Kernel)), codegen.BlockThreads/crossingLanes)
-	s.Lanes, s.LanesAdjacent = codegen.BlockThreads/s.Rows, true
 	s.split(4)
 }
 

@@ -41,7 +41,7 @@ type PoolStats struct {
 	CollectionTime             time.Duration
 }
 
-// NewPool makes a pool. One that does not cache passes each size on to the driver, in whole words.
+// NewPool makes a pool. One that does not cache passes each size on to the driver, in multiples of 16 bytes.
 func (d *Device) NewPool(space Space, caching bool) *Pool {
 	p := &Pool{device: d, space: space, caching: caching, census: census{leases: map[*block]weak.Pointer[lease]{}}}
 	register(d, d.allPools, p)
@@ -79,8 +79,8 @@ func (p *Pool) Alloc(s *Stream, size int) (*Memory, error) {
 		}
 	}
 	m := &Memory{block: l.block, stream: s, size: size, lease: l}
-	if padding := m.block.size - size; p.device.settings.NoPool && p.space == Global && padding > 0 && padding <= wordBytes {
-		// Kernels load it with the last narrow elements, which compute-sanitizer would report.
+	if padding := m.block.size - size; p.device.settings.NoPool && p.space == Global && padding > 0 && padding <= pieceBytes {
+		// Kernels load it with the last elements, which compute-sanitizer would report.
 		clearPadding := func(drv driver.Stream) error { return drv.Memset(m.at(size), 0, padding) }
 		if err := s.queue([]Access{{Memory: m, Mode: Init}}, nil, strict, clearPadding); err != nil {
 			m.Free()

@@ -11,8 +11,8 @@ import (
 // are for when other goroutines have refilled the caches meanwhile.
 const collectingRound, reliefRounds = 2, 5
 
-// wordBytes divides the size of every block, since kernels load narrow elements as whole aligned words.
-const wordBytes = 4
+// pieceBytes divides the size of every block, since kernels load elements in whole aligned pieces.
+const pieceBytes = 16
 
 // roundUp returns the least positive multiple of unit that holds size.
 func roundUp(size, unit int) int { return (max(size, 1) + unit - 1) / unit * unit }
@@ -22,7 +22,7 @@ func (p *Pool) obtain(owner *timeline, size int) (*lease, error) {
 	p.mu.Lock()
 	closed, capacity, rounded, exact := p.closed, p.capacity(), classSize(classOf(size)), roundUp(size, granule)
 	if !p.caching {
-		exact = roundUp(size, wordBytes)
+		exact = roundUp(size, pieceBytes)
 		rounded = exact
 	}
 	p.mu.Unlock()

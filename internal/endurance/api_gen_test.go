@@ -61,7 +61,6 @@ var publicFunctions = map[string]any{
 	"elementwise.LoopPrep":          elementwise.LoopPrep,
 	"elementwise.LoopSchedule":      elementwise.LoopSchedule,
 	"elementwise.New":               elementwise.New,
-	"elementwise.Patch":             elementwise.Patch,
 	"elementwise.Preamble":          elementwise.Preamble,
 	"elementwise.ReduceDims":        elementwise.ReduceDims,
 	"elementwise.Schedule":          elementwise.Schedule,

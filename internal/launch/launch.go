@@ -4,7 +4,6 @@ package launch
 import (
 	"encoding/binary"
 	"strings"
-	"sync"
 
 	"github.com/gonda/gonda/codegen"
 	"github.com/gonda/gonda/internal/device"
@@ -50,7 +49,7 @@ func Compile(d *device.Device, p *codegen.Program) (*Kernel, error) {
 		return nil, err
 	}
 	k := &Kernel{
-		compiled: compiled, config: driver.LaunchConfig{Grid: p.Grid, Block: p.Block, Overlap: true},
+		compiled: compiled, config: driver.LaunchConfig{Grid: p.Grid, Block: p.Block, SharedBytes: p.SharedBytes, Overlap: true},
 		arguments: p.Arguments, patches: p.Patches, scratchBytes: p.ScratchBytes, zeroScratch: p.ZeroScratch,
 	}
 	seen := map[int]bool{}
@@ -63,23 +62,15 @@ func Compile(d *device.Device, p *codegen.Program) (*Kernel, error) {
 	return k, nil
 }
 
-type buffers struct {
-	arguments []byte
-	uses      []device.Access
-}
-
-var spare = sync.Pool{New: func() any { return new(buffers) }}
-
 // Launch queues the kernel. The program's slots index operands and scalars.
 func (k *Kernel) Launch(s *device.Stream, operands []Operand, scalars []dtype.Bits) error {
-	b := spare.Get().(*buffers)
-	defer func() {
-		clear(b.uses)
-		spare.Put(b)
-	}()
-	b.arguments, b.uses = append(b.arguments[:0], k.arguments...), b.uses[:0]
-	for _, slot := range k.slots {
-		b.uses = append(b.uses, operands[slot])
+	// The capacities keep those of most kernels on the stack.
+	arguments, uses := append(make([]byte, 0, 256), k.arguments...), operands
+	if len(k.slots) < len(operands) || k.scratchBytes > 0 {
+		uses = make([]Operand, 0, 6)
+		for _, slot := range k.slots {
+			uses = append(uses, operands[slot])
+		}
 	}
 	var scratch, counters *device.Memory
 	if k.scratchBytes > 0 {
@@ -96,13 +87,13 @@ func (k *Kernel) Launch(s *device.Stream, operands []Operand, scalars []dtype.Bi
 				return err
 			}
 		}
-		b.uses = append(b.uses, Operand{Memory: scratch, Mode: device.Init}, Operand{Memory: counters, Mode: device.Init})
+		uses = append(uses, Operand{Memory: scratch, Mode: device.Init}, Operand{Memory: counters, Mode: device.Init})
 	}
 	for _, p := range k.patches {
 		var address driver.Ptr
 		switch p.Kind {
 		case codegen.ScalarPatch:
-			copy(b.arguments[p.At:], scalars[p.Slot][:p.Size])
+			copy(arguments[p.At:], scalars[p.Slot][:p.Size])
 			continue
 		case codegen.OperandPatch:
 			address = Address(&operands[p.Slot])
@@ -111,7 +102,7 @@ func (k *Kernel) Launch(s *device.Stream, operands []Operand, scalars []dtype.Bi
 		case codegen.CountersPatch:
 			address = counters.Ptr()
 		}
-		binary.LittleEndian.PutUint64(b.arguments[p.At:], uint64(address)+uint64(p.Offset))
+		binary.LittleEndian.PutUint64(arguments[p.At:], uint64(address)+uint64(p.Offset))
 	}
-	return s.Launch(k.compiled, &k.config, b.arguments, b.uses)
+	return s.Launch(k.compiled, &k.config, arguments, uses)
 }

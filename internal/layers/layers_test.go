@@ -30,7 +30,7 @@ var layers = [][]string{
 	{"internal/plan"},
 	{"blas", "reduction", "internal/sort"},
 	{"elementwise"},
-	{"internal/launch", "internal/dialect"},
+	{"internal/box", "internal/launch", "internal/dialect"},
 	{"codegen", "cuda"},
 	{"internal/device"},
 	{"internal/nvidia", "internal/host"},

@@ -92,26 +92,30 @@ func programs(t *testing.T) map[string]program {
 		"nearest_centroid": {offsets.Mul(offsets).Sum(2).ArgMin(1), 1, 0, "unrolled"},
 		"nbody":            {apart.Div(r2.Mul(r2.Sqrt())).Sum(1), 1, 4 * small, "unrolled"},
 
-		"transposed":          {matrix.Add(matrix.T()), 1, 0, "tiles of 64"},
-		"unaligned, ragged":   {a.Slice(nd.From(1)).Add(b.Slice(nd.To(-1))), 1, 0, "vectors of 4"},
-		"bytes":               {unset(t, nd.Uint8, n+1).Add(1), 1, 0, "vectors of 16"},
-		"short rows":          {f32(1<<22, 3).Sum(1), 1, 0, "unrolled"},
-		"few columns":         {f32(1<<22, 3).Sum(0), 1, small, "columns"},
-		"siblings":            {matrix.Max(1).Sub(matrix.Min(1)).Div(matrix.Var(1)), 1, 0, "rows"},
-		"argmax":              {a.ArgMax(), 1, small, "splits"},
-		"scan":                {cumsum(a.Mul(b), 0).Sqrt(), 1, small, "splits"},
-		"scan of rows":        {cumsum(f32(1<<14, 1000), 1), 1, 0, "rows"},
-		"scan of odd rows":    {cumsum(f32(1<<18, 139), 1), 1, 0, "rows"},
-		"scan of columns":     {cumsum(f32(1<<18, 64), 0), 1, 4 * small, "columns"},
-		"scan of few columns": {cumsum(f32(1<<22, 3), 0), 1, small, "unrolled"},
+		"transposed":           {matrix.Add(matrix.T()), 1, 0, "boxes"},
+		"unaligned, ragged":    {a.Slice(nd.From(1)).Add(b.Slice(nd.To(-1))), 1, 0, "vectors of 4"},
+		"bytes":                {unset(t, nd.Uint8, n+1).Add(1), 1, 0, "vectors of 16"},
+		"short rows":           {f32(1<<22, 3).Sum(1), 1, 0, "unrolled"},
+		"few columns":          {f32(1<<22, 3).Sum(0), 1, small, "columns"},
+		"siblings":             {matrix.Max(1).Sub(matrix.Min(1)).Div(matrix.Var(1)), 1, 0, "rows"},
+		"argmax":               {a.ArgMax(), 1, small, "splits"},
+		"scan":                 {cumsum(a.Mul(b), 0).Sqrt(), 1, small, "splits"},
+		"scan of rows":         {cumsum(f32(1<<14, 1000), 1), 1, 0, "boxes"},
+		"scan of odd rows":     {cumsum(f32(1<<18, 139), 1), 1, 0, "boxes"},
+		"scan of columns":      {cumsum(f32(1<<18, 64), 0), 1, 4 * small, "boxes"},
+		"scan of few columns":  {cumsum(f32(1<<22, 3), 0), 1, small, "boxes"},
+		"scan of many columns": {cumsum(unset(t, nd.Float64, 1<<14, 1001), 0), 1, 8 * small, "columns"},
+		"scan of a gather":     {cumsum(a.Take(b.AsType(nd.Int32)), 0), 1, small, "rows"},
+		"odd transpose":        {f32(4099, 4097).T(), 1, 0, "boxes"},
 		"bins": {exprOf(plan.Scatter(plan.Scattering{
 			How: codegen.Accumulate, Shape: []int{100}, Domain: []int{n}, Value: nodeOf(b),
 			Indices: []*plan.Node{plan.Checked(nodeOf(a.AsType(nd.Int32)), 100)},
 		})), 1, 0, "1024 lanes"},
 		"odd lines":            {f32(4096, 4097).Add(f32(4097)), 1, 0, "vectors of 4"},
-		"odd columns of bytes": {unset(t, nd.Uint8, 1<<16, 237).Flip(1).Sum(0), 1, 4 * small, "vectors of 16"},
-		"three ways":           {cube.Add(cube.T()).Add(cube.SwapAxes(1, 2)), 1, 0, "patches"},
-		"crossed sum":          {matrix.Mul(matrix.T()).Sum(), 1, small, "patches"},
+		"odd columns of bytes": {unset(t, nd.Uint8, 1<<13, 2371).Flip(1).Sum(0), 1, 4 * small, "vectors of 16"},
+		"short lines of bytes": {unset(t, nd.Uint8, 1<<16, 237).Flip(1).Sum(0), 1, 4 * small, "boxes"},
+		"three ways":           {cube.Add(cube.T()).Add(cube.SwapAxes(1, 2)), 1, 0, "boxes"},
+		"crossed sum":          {matrix.Mul(matrix.T()).Sum(), 1, small, "boxes"},
 		"creation":             {nd.Arange(nd.Float32, 4096).Mul(nd.Identity(nd.Float32, 4096)).Add(matrix), 1, 0, "flat"},
 		"reshaped":             {matrix.Exp().Ravel().Add(a).Roll(5), 1, 0, "flat"},
 		"reshaped across":      {matrix.Add(matrix.T()).Ravel().Add(a), 1, 0, "flat"},
@@ -178,6 +182,11 @@ func TestNewLengthsAndScalarsNeedFewKernels(t *testing.T) {
 	defer plan.ForceTarget(targets["H100"])()
 	x := unset(t, nd.Float32, 1<<24)
 	for name, build := range map[string]func(x nd.Expr, c float64) nd.Expr{
+		"scan": func(x nd.Expr, c float64) nd.Expr { return x.Sub(c).CumSum() },
+		"transpose": func(_ nd.Expr, c float64) nd.Expr {
+			rows := 600 + int(c)*17
+			return x.Slice(nd.To(rows*701)).Reshape(rows, 701).T().Add(c)
+		},
 		"map":    func(x nd.Expr, c float64) nd.Expr { return x.Mul(c).Add(7) },
 		"reduce": func(x nd.Expr, c float64) nd.Expr { return x.Sub(c).Sum() },
 	} {

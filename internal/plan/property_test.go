@@ -346,15 +346,7 @@ func TestIntegerExpressionsMatchPlainGo(t *testing.T) {
 func TestLoneStepsMatchPlainGo(t *testing.T) {
 	forEachTarget(t, func(t *testing.T, seed uint64) {
 		g := newGenerator(t, seed, nd.Int8, nd.Int16, nd.Int32, nd.Int64)
-		shape, room := make([]int, 2+g.IntN(2)), 100000.0
-		for axis := range shape {
-			extent := room
-			if axis < len(shape)-1 {
-				extent = math.Pow(room, g.Float64())
-			}
-			shape[axis], room = int(extent), room/extent
-		}
-		g.Shuffle(len(shape), func(i, j int) { shape[i], shape[j] = shape[j], shape[i] })
+		shape := g.freeShape(2+g.IntN(3), 100000)
 		combine := func(x value) value { return g.binary(x, g.array(shape)) }
 		x := pick(g, g.cumulate, g.reduce, combine)(g.array(shape))
 		g.requireEqual(t, x.want, x.fused, must(x.fused.Explain()))

@@ -34,11 +34,13 @@ template <class U>
 struct Divisor {
   U by, magic, shift;
 
+  __device__ __forceinline__ U quotient(U n) const { return (high_product(n, magic) + n) >> shift; }
+
   // Returns the remainder, and leaves the quotient in n.
   __device__ __forceinline__ U peel(U& n) const {
-    const U quotient = (high_product(n, magic) + n) >> shift, remainder = n - quotient * by;
-    n = quotient;
-    return remainder;
+    const U whole = n;
+    n = quotient(n);
+    return whole - n * by;
   }
 };
 

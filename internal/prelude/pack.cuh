@@ -52,7 +52,7 @@ struct Packed {
   static __device__ __forceinline__ int byte(int i) { return (Step > 0 ? i : N - 1 - i) * size; }
 
   static __device__ __forceinline__ T unpack(const unsigned* from, int i) {
-    const unsigned shifted = *from >> byte(i) % 4 * 8;
+    const unsigned shifted = size == 1 ? __byte_perm(*from, 0, 0x4440 + byte(i) % 4) : *from >> byte(i) % 4 * 8;
     T element;
     memcpy(&element, size < 4 ? &shifted : from, size);
     return element;

@@ -1,7 +1,7 @@
 // Scans. Accumulators are merged in their own order, and in a grouping that depends only on the
 // launch's geometry, so an operator need not commute and a scan gives the same bits on every run.
 // When: gonda
-// When: scan_tile take_ticket Chain
+// When: scan_tile before_lane across_teams
 
 namespace gonda {
 
@@ -35,6 +35,17 @@ __device__ __forceinline__ Prefix<A> across_teams(const Fold& fold, A a) {
   __syncthreads();
   if (L == apart || threadIdx.x % 32 == 0) totals[team * pitch] = a;
   __syncthreads();
+  if (L == apart) {
+    // There may be many teams, so each round doubles the number that a total covers.
+#pragma unroll 1
+    for (int covered = 1; covered < teams; covered *= 2) {
+      if (team >= covered) a = fold._merge(totals[(team - covered) * pitch], a);
+      __syncthreads();
+      totals[team * pitch] = a;
+      __syncthreads();
+    }
+    return Prefix<A>{team > 0 ? totals[(team - 1) * pitch] : fold._identity(), totals[(teams - 1) * pitch]};
+  }
   prefix.total = totals[0];
 #pragma unroll 4
   for (int other = 1; other < teams; ++other) {
@@ -42,22 +53,6 @@ __device__ __forceinline__ Prefix<A> across_teams(const Fold& fold, A a) {
     prefix.total = fold._merge(prefix.total, totals[other * pitch]);
   }
   return prefix;
-}
-
-// Blocks take their tiles in the order in which they start, so none waits for one that has not.
-__device__ __forceinline__ unsigned take_ticket(unsigned* dispenser) {
-  __shared__ unsigned ticket;
-  if (threadIdx.x == 0 && threadIdx.y == 0) ticket = atomicAdd(dispenser, 1u);
-  __syncthreads();
-  return ticket;
-}
-
-// Blocks wait for each other, and so tend to load all at once and then not at all. Asking the cache
-// for a later block's input keeps memory busy in between.
-__device__ __forceinline__ void prefetch(const void* address) {
-#ifdef __CUDA_ARCH__
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-#endif
 }
 
 // What one block, going through a row's tiles in turn, has seen so far.
@@ -73,91 +68,12 @@ struct Carry {
   }
 };
 
-// How the blocks that each hold one tile of a row learn what precedes it. The tiles' totals are the
-// leaves of a tree, and the last tile under a node publishes that node. A tile needs the earlier
-// siblings of each node above it, and so waits for totals but never for prefixes. Each of the
-// block's teams, of which there are at least as many as levels, fetches one level.
-template <class A, int Branches>
-struct Chain {
-  // Each word of a total travels with a mark that it is there, so no fence is needed.
-  static const int words = (sizeof(A) + 3) / 4;
-  struct Link { volatile unsigned long long word[words]; };
-  void* links;
-  unsigned row, rows, tile, tiles;
-
-  // A node above this tile, its level's first link, and the number of nodes on that level.
-  struct Node {
-    Link* level;
-    unsigned number, count;
-
-    __device__ __forceinline__ void climb(unsigned rows) {
-      level += (size_t)count * rows;
-      number /= Branches;
-      count = (count + Branches - 1) / Branches;
-    }
-  };
-
-  static __device__ __forceinline__ void publish(Link& link, const A& a) {
-    unsigned bits[words] = {};
-    memcpy(bits, &a, sizeof(A));
-#pragma unroll
-    for (int i = 0; i < words; ++i) link.word[i] = 1ULL << 32 | bits[i];
-  }
-
-  static __device__ __forceinline__ bool peek(const Link& link, A& a) {
-    unsigned bits[words];
-    bool there = true;
-#pragma unroll
-    for (int i = 0; i < words; ++i) {
-      const unsigned long long word = link.word[i];
-      bits[i] = word;
-      there &= word != 0;
-    }
-    memcpy(&a, bits, sizeof(A));
-    return there;
-  }
-
-  // Waits for a node's earlier siblings, which the lanes of a team share out, and returns their total.
-  template <Lanes L, class Fold>
-  __device__ __forceinline__ A earlier(const Fold& fold, Node node) const {
-    const int each = L == adjacent ? 1 : Branches - 1;
-    const unsigned siblings = node.number % Branches, first = L == adjacent ? threadIdx.x % 32 : 0;
-    Slot<A> totals[each];
-    for (bool all = false; !all;) {
-      all = true;
-#pragma unroll
-      for (int i = 0; i < each; ++i) {
-        totals[i].value = fold._identity();
-        if (first + i < siblings) all &= peek(node.level[(size_t)(node.number - siblings + first + i) * rows], totals[i].value);
-      }
-    }
-#pragma unroll
-    for (int i = 1; i < each; ++i) totals[0].value = fold._merge(totals[0].value, totals[i].value);
-    return within_team<L>(fold, totals[0].value).total;
-  }
-
-  template <Lanes L, class Fold>
-  __device__ __forceinline__ A pass(const Fold& fold, A total) const {
-    // The first team takes the top level, so that the teams' totals are in order.
-    const int height = L == adjacent ? (blockDim.x - 1 - threadIdx.x) / 32 : blockDim.y - 1 - threadIdx.y;
-    Node node = {static_cast<Link*>(links) + row, tile, tiles};
-    for (int level = 0; level < height && node.number > 0; ++level) node.climb(rows);
-    Slot<A> mine;
-#pragma unroll 1
-    for (bool own = true;; own = false) {
-      // The team of the leaves goes on to publish each node that this tile is the last under.
-      if (height == 0 && node.count > 1 && (L != adjacent || threadIdx.x % 32 == 0)) publish(node.level[(size_t)node.number * rows], total);
-      const bool closes = height == 0 && node.number % Branches == Branches - 1;
-      if (!own && !closes) break;
-      const A siblings = earlier<L>(fold, node);
-      if (own) mine.value = siblings;
-      if (!closes) break;
-      total = fold._merge(siblings, total);
-      node.climb(rows);
-    }
-    return across_teams<L>(fold, mine.value).total;
-  }
-};
+// Returns all that precedes a lane's own total.
+template <Lanes L, class Fold, class A, class Past>
+__device__ __forceinline__ A before_lane(const Fold& fold, A total, Past past) {
+  const Prefix<A> run = within_team<L>(fold, total), teams = across_teams<L>(fold, run.total);
+  return fold._merge(fold._merge(past.template pass<L>(fold, teams.total), teams.before), run.before);
+}
 
 // Scans a tile in place. A team holds Chunks consecutive runs of it, with a chunk of each in every lane.
 template <Lanes L, class Fold, class A, int Chunks, int Vector, class Past>

@@ -1,0 +1,111 @@
+package box
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/gonda/gonda/codegen"
+)
+
+const (
+	// shortestWalk is the fewest steps that are worth a lane.
+	shortestWalk = 4
+	// longStretchBytes is the length from which the ends of a stretch do not matter.
+	longStretchBytes = 4096
+	// nearBoxes is how many boxes may start between two for the cache to serve both.
+	nearBoxes = 64
+)
+
+// divide returns the axis to walk along, the other axes that lanes share out, and those of the rows.
+func (p *planner) divide() (walk int, lanes, rows codegen.AxisSet) {
+	axes := p.group
+	if axes == 0 {
+		axes = p.parallel
+	}
+	walk = slices.MaxFunc(slices.Collect(axes.All()), func(a, b int) int { return p.box.Sides[a] - p.box.Sides[b] })
+	if p.s.Serial {
+		walk = finest(p.k.Of(codegen.Store)[0], axes)
+	}
+	return walk, p.group &^ codegen.AxisOf(walk), p.parallel &^ codegen.AxisOf(walk)
+}
+
+// arrange gives the box's points to threads.
+func (p *planner) arrange() {
+	s, store := p.s, p.k.Of(codegen.Store)[0]
+	walk, laneAxes, rowAxes := p.divide()
+	rows, lanes := rowAxes.Size(p.box.Sides), laneAxes.Size(p.box.Sides)
+	unroll := 1 << bits.Len(uint(rows-1)/codegen.BlockThreads)
+	s.Rows, s.Lanes = codegen.CeilDiv(rows, unroll), lanes
+	if !s.Serial {
+		s.Lanes *= max(min(codegen.BlockThreads/(s.Rows*lanes), p.box.Sides[walk]/shortestWalk), 1)
+	}
+	guide := store
+	if p.group&^store.Axes != 0 {
+		stretches := func(v *codegen.Value) int { return v.Footprint(p.box.Sides).Stretches }
+		guide = slices.MaxFunc(p.box.Staged, func(a, b *codegen.Value) int { return stretches(a) - stretches(b) })
+	}
+	s.Parallel = codegen.Space{Axes: p.k.Order(rowAxes, store), Vector: 1, Unroll: unroll}
+	s.Group = codegen.Space{Axes: append(p.k.Order(laneAxes, guide), walk), Vector: 1, Unroll: 1}
+	p.box.Order = p.order(guide)
+}
+
+// order has boxes that share sectors follow each other, so that the cache joins their parts. Where not
+// all of them can, the guide's do.
+func (p *planner) order(guide *codegen.Value) []int {
+	distances := slices.Repeat([]int{nearBoxes + 2}, len(p.k.Extents))
+	for _, v := range p.box.Staged {
+		if cut, ok := p.cut(v); ok {
+			distances[cut] = min(p.box.Count(p.k, codegen.AxisOf(cut)), nearBoxes+1)
+		}
+	}
+	order := p.k.Order(p.parallel|p.group, guide)
+	slices.SortStableFunc(order, func(a, b int) int { return distances[b] - distances[a] })
+	return order
+}
+
+// cut returns the axis along which the box's edge ends an access's stretches, if it has one.
+func (p *planner) cut(v *codegen.Value) (axis int, ok bool) {
+	var partial codegen.AxisSet
+	for axis := range v.Axes.All() {
+		if p.box.Sides[axis] < p.k.Extents[axis] {
+			partial |= codegen.AxisOf(axis)
+		}
+	}
+	if partial == 0 {
+		return 0, false
+	}
+	return finest(v, partial), true
+}
+
+// overlap gives the box a halo, if its edge would cut the store in the middle of sectors. The device
+// must read a sector that is written in part, which costs far more than computing a few elements twice.
+func (p *planner) overlap() {
+	b, stores := p.box, p.k.Of(codegen.Store)
+	v := stores[0]
+	cut, ok := p.cut(v)
+	if !ok || !p.parallel.Has(cut) || len(stores) > 1 || p.k.InPlace || !slices.Contains(b.Staged, v) || slices.Min(v.Address.Strides) < 0 {
+		return
+	}
+	size := v.DType.Size()
+	pace, stretch := v.Pace(cut)*size, v.Footprint(b.Sides).StretchBytes
+	if stretch != b.Sides[cut]*pace {
+		return
+	}
+	b.HaloAxis = cut
+	starts := stretch | (v.Address.Phase + v.Address.Offset*size)
+	for _, stride := range v.Address.Strides {
+		if stride > v.Pace(cut) {
+			starts |= stride * size
+		}
+	}
+	// Chained blocks mostly write their neighbouring boxes at about the same time.
+	halo, worth := codegen.CeilDiv(codegen.SectorBytes-size, pace), b.Sides[cut]/3
+	if p.Chained {
+		worth /= 3
+	}
+	if starts%codegen.SectorBytes == 0 || pace%codegen.SectorBytes == 0 || stretch > longStretchBytes || halo > worth {
+		return
+	}
+	b.Halo = halo
+	b.Sides[cut] = codegen.CeilDiv(p.k.Extents[cut], b.Count(p.k, codegen.AxisOf(cut))) + halo
+}

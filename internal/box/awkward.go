@@ -1,0 +1,66 @@
+// Package box plans the schedule in which a block takes a box of a kernel's loops through shared memory.
+// It serves the layouts that threads cannot read well where they lie.
+package box
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/gonda/gonda/codegen"
+)
+
+const (
+	// shortLineBytes is the length below which lines of bytes cost more to find than to move. It is less for wider elements.
+	shortLineBytes = 2048
+	wordBytes      = 4
+	// cachedBytes is what the device's cache can keep while other operands stream through it.
+	cachedBytes = 16 << 20
+	// mostReuse is how often a kernel may use each element of its largest operand, and still be bound by memory.
+	mostReuse = 32
+)
+
+// Awkward reports whether a kernel is better run in boxes: its operands run different ways, their lines
+// are short and unaligned, bytes lead to wide results, or a stretched operand would be read from memory again and again.
+func Awkward(k *codegen.Kernel, target codegen.Target, unrolled codegen.AxisSet) bool {
+	all, accesses := k.Parallel|k.Group, strided(k, unrolled)
+	axes := all &^ unrolled
+	if len(accesses) == 0 || k.Size(axes) <= target.Threads {
+		return false
+	}
+	bytes := func(v *codegen.Value) int { return k.Size(v.Axes) * v.DType.Size() }
+	guide := slices.MaxFunc(accesses, func(a, b *codegen.Value) int { return bytes(a) - bytes(b) })
+	if k.Size(guide.Axes) < k.Size(all)/mostReuse {
+		return false
+	}
+	store := k.Of(codegen.Store)[0]
+	return slices.ContainsFunc(accesses, func(v *codegen.Value) bool {
+		common, size := v.Axes&guide.Axes&axes, v.DType.Size()
+		switch {
+		case common != 0 && finest(v, common) != finest(guide, common):
+			// A reduction's results may be too few to matter.
+			return v.Kind == codegen.Load || bytes(v) >= bytes(guide)/storeToll
+		case target.Serial:
+			return false
+		case all&^v.Axes != 0:
+			return v.Kind == codegen.Load && bytes(v) > cachedBytes && v.Axes.Has(finest(guide, guide.Axes&axes))
+		case size == 1 && store.DType.Size() > wordBytes && bytes(store) > bytes(v)/store.DType.Size():
+			return true // Threads that store such wide results side by side would load too few bytes each.
+		case size >= wordBytes && bits.OnesCount64(uint64(axes)) <= 2:
+			return false // Neighbouring threads take these across the ends of lines at little cost.
+		}
+		line := k.Extents[finest(v, axes)] * k.Size(v.Axes&unrolled) * size
+		return line%codegen.VectorBytes != 0 && line < shortLineBytes/min(size, wordBytes)
+	})
+}
+
+// strided returns the accesses that move with the threads, and by strides alone.
+func strided(k *codegen.Kernel, unrolled codegen.AxisSet) []*codegen.Value {
+	return slices.DeleteFunc(k.Of(codegen.Load, codegen.Store), func(v *codegen.Value) bool {
+		return v.Address.Terms != nil || v.Axes&^unrolled == 0 || v.Axes&^(k.Parallel|k.Group|unrolled) != 0
+	})
+}
+
+// finest returns the one of some axes along which an access takes its shortest steps.
+func finest(v *codegen.Value, axes codegen.AxisSet) int {
+	return slices.MinFunc(slices.Collect(axes.All()), func(a, b int) int { return v.Pace(a) - v.Pace(b) })
+}

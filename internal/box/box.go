@@ -1,0 +1,185 @@
+package box
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/gonda/gonda/codegen"
+	"github.com/gonda/gonda/internal/layout"
+)
+
+const (
+	// mostBytes is the shared memory that a block may have without asking, less a little for tickets and padding.
+	// leastBytes is what a box gets however small the problem is.
+	mostBytes, leastBytes = 47 << 10, 16 << 10
+	// loadToll and storeToll are what the two ends of a stretch of memory cost, as bytes.
+	loadToll, storeToll = 64, 128
+	// mostStaged keeps boxes large, and arguments few.
+	mostStaged = 8
+	// mostUnroll is the most rows of a box that one thread takes, and mostWork the instructions of one step of them all.
+	mostUnroll, mostWork = 8, 512
+)
+
+// Wishes are what a schedule asks of its boxes.
+type Wishes struct {
+	// Rows is the most that a box may have, unless it holds all of the group.
+	Rows int
+	// Chained is set for a scan whose blocks each hold the loads of two boxes.
+	Chained bool
+}
+
+type planner struct {
+	Wishes
+	k   *codegen.Kernel
+	s   *codegen.Schedule
+	box *codegen.Box
+	// parallel and group leave out the unrolled axes.
+	parallel, group codegen.AxisSet
+	// accesses are those whose traffic counts, and room is the shared memory for the staged ones.
+	accesses []*codegen.Value
+	room     int
+}
+
+// FullBlocks returns how many blocks with boxes it takes to fill a device.
+func FullBlocks(target codegen.Target) int { return max(target.Threads/(2*codegen.BlockThreads), 1) }
+
+// Plan returns the schedule of a kernel in boxes, with one split, or nil if it has nothing to stage or no
+// room for it. The kernel sweeps its group at most once.
+func Plan(k *codegen.Kernel, target codegen.Target, unrolled codegen.AxisSet, wishes Wishes) *codegen.Schedule {
+	b := &codegen.Box{Sides: slices.Repeat([]int{1}, len(k.Extents)), HaloAxis: -1}
+	p := planner{
+		Wishes: wishes, k: k, box: b, s: &codegen.Schedule{Box: b, Unrolled: unrolled, Splits: 1, Serial: target.Serial},
+		parallel: k.Parallel &^ unrolled, group: k.Group &^ unrolled, accesses: strided(k, unrolled),
+	}
+	for axis := range unrolled.All() {
+		b.Sides[axis] = k.Extents[axis]
+	}
+	p.chooseStaged()
+	p.findRoom(target)
+	if len(b.Staged) == 0 || k.Size(k.Parallel|k.Group) == 0 || !p.fits() {
+		return nil
+	}
+	p.grow()
+	if p.s.Serial {
+		b.Staged = nil // A CPU's cache does the turning.
+	}
+	p.overlap()
+	p.arrange()
+	return p.s
+}
+
+// chooseStaged stages what it can or, if that is too much, the loads that cross the store.
+func (p *planner) chooseStaged() {
+	staged := slices.DeleteFunc(slices.Clone(p.accesses), func(v *codegen.Value) bool {
+		pace := v.Pace(finest(v, v.Axes))
+		switch {
+		case p.group != 0 && v.Axes&p.group == 0:
+			return true
+		case v.Kind == codegen.Load:
+			return pace > codegen.SectorBytes/v.DType.Size()
+		}
+		// A stage is written back whole, so every element of it must be stored, and just once.
+		repeats := layout.Layout{Shape: p.k.Extents, Strides: v.Address.Strides}.Repeats()
+		return pace != 1 || len(v.Args) > 1 || v.Combine != codegen.Overwrite || repeats
+	})
+	if len(staged) > mostStaged {
+		all := p.parallel | p.group
+		inner := finest(p.k.Of(codegen.Store)[0], all)
+		staged = slices.DeleteFunc(staged, func(v *codegen.Value) bool { return finest(v, all) == inner })
+	}
+	p.box.Staged = staged[:min(len(staged), mostStaged)]
+}
+
+// findRoom leaves lanes what they need to merge their totals. A problem that would not fill the
+// device with full boxes gets smaller ones.
+func (p *planner) findRoom(target codegen.Target) {
+	room, bytes := mostBytes, 0
+	for _, v := range p.k.Of(codegen.Reduce, codegen.Scan) {
+		if v.Over&p.group != 0 || v.Kind == codegen.Scan {
+			room -= codegen.BlockThreads * v.Func.Fold.Bytes
+		}
+	}
+	for _, v := range p.box.Staged {
+		bytes += p.k.Size(v.Axes) * v.DType.Size()
+	}
+	p.room = min(room, max(bytes/FullBlocks(target), leastBytes))
+}
+
+// grow keeps lengthening the side that saves the most traffic for the room that it takes: by doubling
+// at first, and then by ever smaller parts. Sides thus stay round, and aligned arrays are cut between sectors.
+func (p *planner) grow() {
+	const finestPart, fewBoxes = 8, 16
+	sides := p.box.Sides
+	wanted := slices.Clone(sides)
+	for part := 1; part <= finestPart; {
+		// longer returns the next length to want, and the side for it. A few boxes share their axis out evenly.
+		longer := func(axis int) (want, side int) {
+			want = wanted[axis] + max(1<<(bits.Len(uint(wanted[axis]))-1)/part, 1)
+			if count := codegen.CeilDiv(p.k.Extents[axis], want); count <= fewBoxes {
+				return want, codegen.CeilDiv(p.k.Extents[axis], count)
+			}
+			return want, want
+		}
+		traffic, best, most := p.traffic(), -1, math.Inf(-1)
+		for axis := range (p.parallel | p.group).All() {
+			side := sides[axis]
+			if _, sides[axis] = longer(axis); sides[axis] > side && p.fits() {
+				if gain := (traffic - p.traffic()) / math.Log(float64(sides[axis])/float64(side)); gain > most {
+					best, most = axis, gain
+				}
+			}
+			sides[axis] = side
+		}
+		if best < 0 {
+			part *= 2
+			continue
+		}
+		wanted[best], sides[best] = longer(best)
+	}
+}
+
+// traffic estimates the bytes that are moved for each point of the box.
+func (p *planner) traffic() float64 {
+	bytes := 0
+	for _, v := range p.accesses {
+		f, toll := v.Footprint(p.box.Sides), loadToll
+		if v.Kind == codegen.Store {
+			toll = storeToll
+		}
+		// What does not move along the group is touched once for a whole row of boxes.
+		if v.Axes&p.group != 0 || p.holdsGroup() {
+			bytes += f.Stretches * (f.StretchBytes + toll)
+		}
+	}
+	return float64(bytes) / float64(p.points())
+}
+
+func (p *planner) points() int      { return (p.parallel | p.group).Size(p.box.Sides) }
+func (p *planner) holdsGroup() bool { return p.box.Count(p.k, p.group) == 1 }
+
+// fits reports whether there is shared memory for the box, and threads for its points.
+func (p *planner) fits() bool {
+	bytes := 0
+	for _, v := range p.box.Staged {
+		copies := 1
+		if v.Kind == codegen.Load && p.Chained {
+			copies = 2
+		}
+		bytes += copies * v.Footprint(p.box.Sides).SharedBytes
+	}
+	_, laneAxes, rowAxes := p.divide()
+	rows, lanes, mostRows := rowAxes.Size(p.box.Sides), laneAxes.Size(p.box.Sides), p.Rows
+	switch {
+	case lanes > 1:
+		mostRows = min(mostRows, codegen.BlockThreads/lanes)
+	case p.holdsGroup():
+		unroll := mostUnroll
+		for unroll > 1 && unroll*p.k.Work(p.parallel|p.group, p.s.Unrolled) > mostWork {
+			unroll /= 2
+		}
+		mostRows = unroll * codegen.BlockThreads
+	}
+	// Points count too, since an axis that nothing staged moves along takes no memory.
+	return max(bytes, p.points()) <= p.room && rows <= mostRows
+}

@@ -1,0 +1,135 @@
+package plan_test
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gonda/gonda/codegen"
+	"github.com/gonda/gonda/internal/plan"
+	nd "github.com/gonda/gonda/ndarray"
+	"github.com/gonda/gonda/reduction"
+)
+
+// freeShape shares about so many elements among some axes, with no regard for round numbers.
+func (g *generator) freeShape(axes int, room float64) []int {
+	shape := make([]int, axes)
+	for axis := range shape {
+		extent := room
+		if axis < axes-1 {
+			extent = math.Pow(room, g.Float64())
+		}
+		shape[axis], room = int(extent), room/extent
+	}
+	g.Shuffle(axes, func(i, j int) { shape[i], shape[j] = shape[j], shape[i] })
+	return shape
+}
+
+// Boxes move whole pieces of memory, and so could spill into the gaps and the margins of a view.
+func TestStepsIntoViewsMatchPlainGo(t *testing.T) {
+	forEachTarget(t, func(t *testing.T, seed uint64) {
+		g := newGenerator(t, seed, nd.Int8, nd.Int16, nd.Int32, nd.Int64)
+		shape := g.freeShape(2+g.IntN(3), 80000)
+		input := g.array(shape)
+		x := pick(g, g.cumulate, func(x value) value { return g.binary(x, g.array(shape)) })(input)
+
+		stored, keys, order := slices.Clone(shape), make([]any, len(shape)), g.Perm(len(shape))
+		for axis, extent := range shape {
+			from, step := pick(g, 0, 0, 1, 3), pick(g, 1, 1, 1, 1, 2)
+			stored[order[axis]], keys[axis] = from+extent*step+pick(g, 0, 0, 1), nd.Range(from, from+extent*step).Step(step)
+		}
+		const untouched = 77
+		whole := g.scope.Eval(nd.Full(g.dtype, untouched, stored...))
+		view := whole.Transpose(order...).Slice(keys...)
+		if g.IntN(4) == 0 {
+			view = view.Flip(g.IntN(len(shape)))
+		}
+		explained := must(nd.Explain(x.fused.Into(view)))
+		require.NoError(t, view.Assign(x.fused))
+		g.requireEqual(t, x.want, view, explained)
+
+		changed := 0
+		for _, element := range must(nd.ToSlice[int64](whole)) {
+			if element != untouched {
+				changed++
+			}
+		}
+		assert.Len(t, slices.DeleteFunc(slices.Clone(x.want.data), func(x int64) bool { return x == untouched }), changed, "%s%v", &g.log, explained)
+	})
+}
+
+// An element stands for the map t -> high*t + low of 32-bit numbers. Applying one after another does not commute.
+var composition = reduction.New("uint64 x", "uint64 y", "x",
+	"(a >> 32) * (b >> 32) << 32 | (unsigned)((b >> 32) * (unsigned)a + b)", "y = a", "1ULL << 32", "compose")
+
+func TestScansKeepTheirOrderInEverySchedule(t *testing.T) {
+	for _, c := range []struct {
+		threads, length, columns int
+		transposed               bool
+		schedule                 string
+	}{
+		{4096, 300007, 1, false, "boxes.* 256 lanes.*splits"},
+		{4096, 40009, 7, false, "boxes.*splits"},
+		{4096, 9001, 45, true, "boxes.*splits"},
+		{32768, 3001, 301, false, "columns.*splits"},
+		{64, 1001, 101, false, `boxes.*lanes$`},
+		{64, 5, 20011, true, `boxes[^,]*$`},
+		{1 << 18, 30011, 3, true, "rows.*splits"},
+	} {
+		t.Run(fmt.Sprint(c), func(t *testing.T) {
+			defer plan.ForceTarget(codegen.Target{Threads: c.threads})()
+			g := newGenerator(t, 1, nd.Uint64)
+			maps := make([]uint64, c.length*c.columns)
+			for i := range maps {
+				maps[i] = g.Uint64() | 1<<32
+			}
+			x := g.scope.Own(nd.FromSlice(maps, c.length, c.columns)).Expr
+			if c.transposed {
+				x = g.scope.Eval(x.T()).T()
+			}
+			for i := c.columns; i < len(maps); i++ {
+				a, b := maps[i-c.columns], maps[i]
+				maps[i] = (a>>32)*(b>>32)<<32 | uint64(uint32(b>>32)*uint32(a)+uint32(b))
+			}
+			scan := nd.Scan(composition, 0, x)
+			assert.Regexp(t, c.schedule, must(scan.Explain()).Steps[0].Schedule)
+			assert.True(t, slices.Equal(maps, must(nd.ToSlice[uint64](scan))))
+			require.NoError(t, x.Assign(scan))
+			assert.True(t, slices.Equal(maps, must(nd.ToSlice[uint64](x))), "in place")
+		})
+	}
+}
+
+func TestBoxesTakeSeveralResultsAndManyOperands(t *testing.T) {
+	defer plan.ForceTarget(targets["tiny"])()
+	const n = 131
+	x, y := data(nd.Complex128, n, n), data(nd.Int8, n+10, n)
+	xs, ys := must(nd.ToSlice[complex128](x)), must(nd.ToSlice[int8](y))
+	total := x.T()
+	for i := range 10 {
+		rows := y.Slice(nd.Range(i, i+n))
+		total = total.Add([]nd.Expr{rows, rows.T()}[i%2])
+	}
+	var totals, differences []complex128
+	results := []nd.Result{total.Into(&totals), x.Sub(x.T()).Into(&differences)}
+	for _, run := range [][]nd.Result{results[:1], {x.Add(x.T()).Into(new([]complex128)), results[1]}} {
+		explained := must(nd.Explain(run...))
+		require.Len(t, explained.Steps, 1)
+		require.True(t, strings.HasPrefix(explained.Steps[0].Schedule, "boxes"), explained)
+		require.NoError(t, nd.Run(run...))
+	}
+	for at := range n * n {
+		row, column := at/n, at%n
+		want := xs[column*n+row]
+		for i := 0; i < 10; i += 2 {
+			want += complex(float64(ys[(row+i)*n+column]+ys[(column+i+1)*n+row]), 0)
+		}
+		require.Equal(t, want, totals[at])
+		require.Equal(t, xs[at]-xs[column*n+row], differences[at])
+	}
+}
