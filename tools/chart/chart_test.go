@@ -34,11 +34,11 @@ func TestTables(t *testing.T) {
 
 ### b
 
-| Workload | gonda, µs | CuPy, µs | Over the best peer | Over CuPy |
-|---|--:|--:|--:|--:|
-| broken | failed | 7.0 | – | – |
-| alone | 5.0 | – | – | – |
-| Geometric mean |  |  | – | – |
+| Workload | gonda, µs | CuPy, µs | Over CuPy |
+|---|--:|--:|--:|
+| broken | failed | 7.0 | – |
+| alone | 5.0 | – | – |
+| Geometric mean |  |  | – |
 `, strings.ReplaceAll(out.String(), "`", ""))
 }
 

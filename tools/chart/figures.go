@@ -17,8 +17,10 @@ import (
 // best stands for whichever peer is the fastest on a workload.
 const best = "best"
 
-// baselines are the peers over which speed-ups are given.
-var baselines = []struct{ peer, title string }{{best, "the best peer"}, {"cupy", "CuPy"}}
+// A baseline is a peer over which speed-ups are given.
+type baseline struct{ peer, title string }
+
+var baselines = []baseline{{best, "the best peer"}, {"cupy", "CuPy"}}
 
 type workload struct {
 	name string

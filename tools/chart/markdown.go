@@ -16,12 +16,17 @@ func tables(groups []group) string {
 	var parts []string
 	for _, g := range groups {
 		columns := [][]string{g.column("Workload", func(w workload) string { return "`" + w.name + "`" }, "Geometric mean")}
+		shown, last := baselines, peers[0]
 		for _, peer := range peers {
 			if slices.ContainsFunc(g.workloads, func(w workload) bool { return w.times[peer.name] != 0 }) {
 				columns = append(columns, g.column(peer.title+", µs", func(w workload) string { return formatTime(w.times[peer.name]) }, ""))
+				last = peer
 			}
 		}
-		for _, b := range baselines {
+		if len(columns) == 3 { // A lone peer is also the best.
+			shown = []baseline{{peer: last.name, title: last.title}}
+		}
+		for _, b := range shown {
 			cell := func(w workload) string { return formatSpeedup(w.speedup(b.peer)) }
 			columns = append(columns, g.column("Over "+b.title, cell, formatSpeedup(g.speedup(b.peer))))
 		}
