@@ -20,7 +20,7 @@ type Box struct {
 	Halo, HaloAxis int
 	// Order lists the axes that are not unrolled. Boxes follow each other along the last.
 	Order []int
-	// Staged are the loads and stores that pass through shared memory.
+	// Staged are the loads and stores that pass through shared memory. A CPU needs none: its cache serves.
 	Staged []*Value
 }
 
@@ -45,7 +45,7 @@ func originName(axis int) string { return fmt.Sprintf("_o%d", axis) }
 func roomName(axis int) string   { return fmt.Sprintf("_n%d", axis) }
 func withinName(axis int) string { return fmt.Sprintf("_b%d", axis) }
 
-// small passes a number that counts within a box.
+// small passes a number that fits 32 bits even where indices do not, once for each key.
 func (e *emitter) small(key any, value int) string {
 	return e.once(key, func() string { return e.arguments.integer(dtype.Int32, value) })
 }
@@ -156,9 +156,8 @@ func (e *emitter) closeWalk(s *scope) {
 			s.each(e.rows.perChunk().over(v.Axes), "%s += %s;", s.fingers[v], e.pitched("_by", axis, e.stages[v].pitches[axis]))
 		}
 	}
-	const mostWork = 256
 	work := e.rows.Unroll * e.Work(e.lanes.set(), e.schedule.Unrolled)
-	s.closeLoop(min(max(mostWork/work, 1), CeilDiv(4, e.rows.Unroll)), "for (int _step = 0; _step < _steps; ++_step)")
+	s.closeLoop(min(max(WorkInHand/2/work, 1), CeilDiv(4, e.rows.Unroll)), "for (int _step = 0; _step < _steps; ++_step)")
 }
 
 // closeBox waits for all threads to be done with the box, and writes out those of some values that are staged stores.

@@ -37,7 +37,7 @@ func (e *emitter) chain(a accumulation, perRow dims) func(tile string) string {
 		nodes, levels = nodes+level, levels+1
 	}
 	links := e.reserve("void", nodes*allRows*8*CeilDiv(a.Func.Fold.Bytes, 4))
-	counts := list([]string{e.small("all rows", allRows), e.small("tiles", tiles)})
+	counts := e.small("all rows", allRows) + ", " + e.small("tiles", tiles)
 	return func(tile string) string {
 		return fmt.Sprintf("gonda::Chain<%s, %d, %d>(%s, %s, (%s * %d + %s) * %s + %s, %s)",
 			a.accumulator, branches, CeilDiv(levels, teams), links, counts, e.block, count, number, rows, row, tile)

@@ -242,8 +242,14 @@ func (v *Value) computedAlong(axis int) bool {
 	return slices.ContainsFunc(v.Address.Terms, func(t Term) bool { return t.Value.Axes.Has(axis) })
 }
 
-// VectorBytes is the width of the widest load and store.
-const VectorBytes = 16
+const (
+	// WordBytes is the width of a register.
+	WordBytes = 4
+	// VectorBytes is the width of the widest load and store.
+	VectorBytes = 16
+	// SectorBytes is the least that the device reads of its memory.
+	SectorBytes = 32
+)
 
 // Alignment returns the bytes to which each run of count elements along an axis is aligned, at
 // most [VectorBytes] and at most the run's length. It is 0 if the elements are not side by side.

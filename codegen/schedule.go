@@ -2,6 +2,7 @@ package codegen
 
 import (
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 )
@@ -78,11 +79,11 @@ type Schedule struct {
 	// them, or a multiple of a warp, and a block is whole warps. Otherwise rows are neighbours.
 	LanesAdjacent bool
 	// Splits is the number of blocks that share a row. Above 1, the kernel has a single sweep; in a
-	// scan, each of them takes just as many chunks as its lanes hold at once.
+	// scan, each of them takes either just as many chunks as its lanes hold at once, or boxes until none is left.
 	Splits int
 	// Resident says that the lanes hold all of the group at once, so that it is loaded only once.
 	Resident bool
-	// Box, if set, has each block work in shared memory.
+	// Box, if set, has each block take a box of the loops.
 	Box *Box
 	// Serial is the target's.
 	Serial bool
@@ -95,6 +96,8 @@ const (
 	BlockThreads = 256
 	// MaxBlockThreads is the largest.
 	MaxBlockThreads = 1024
+	// WorkInHand bounds the instructions that unrolling may put in one thread.
+	WorkInHand = 512
 	// MaxAccumulatorBytes is the largest accumulator that a reduction may have.
 	MaxAccumulatorBytes = 128
 )
@@ -164,6 +167,9 @@ func (s *Schedule) String() string {
 	add(s.Unrolled != 0, "unrolled")
 	return strings.Join(words, ", ")
 }
+
+// CeilPower returns the least power of two that is at least n.
+func CeilPower(n int) int { return 1 << bits.Len(uint(max(n, 1)-1)) }
 
 // CeilDiv divides and rounds up.
 func CeilDiv(a, b int) int { return (a + b - 1) / b }

@@ -9,9 +9,6 @@ import (
 	"github.com/gonda/gonda/internal/dtype"
 )
 
-// SectorBytes is the least that the device reads of its memory.
-const SectorBytes = 32
-
 // A Footprint is the part of an operand that one box touches.
 type Footprint struct {
 	// In global memory it is Stretches of StretchBytes each.

@@ -10,11 +10,8 @@ import (
 const (
 	// bytesInFlight is what each thread of a full device must be loading at once to keep memory busy.
 	bytesInFlight = 32
-	// WorkInHand bounds the instructions that unrolling may put in one thread.
-	WorkInHand = 512
 	// serialVector is the run of elements that a CPU's compiler turns into vector instructions.
 	serialVector = 16
-	wordBytes    = 4
 )
 
 // Schedule spreads a kernel whose threads do not cooperate over a device. Each thread covers the
@@ -54,7 +51,7 @@ func Vectorize(k *codegen.Kernel, target codegen.Target, space *codegen.Space, a
 	accesses = slices.DeleteFunc(slices.Clone(accesses), func(v *codegen.Value) bool { return target.Serial || !v.Axes.Has(axis) })
 	for _, v := range accesses {
 		// Where neighbours are not side by side, a word for each thread keeps a warp's accesses close.
-		bytes := wordBytes
+		bytes := codegen.WordBytes
 		if v.Pace(axis) == 1 {
 			bytes = codegen.VectorBytes
 		}
@@ -65,7 +62,7 @@ func Vectorize(k *codegen.Kernel, target codegen.Target, space *codegen.Space, a
 	}
 	// Narrow elements are loaded from any address nearly as fast as from an aligned one.
 	readsNarrow := len(accesses) > 0 && !slices.ContainsFunc(accesses, func(v *codegen.Value) bool {
-		return v.Kind == codegen.Store || v.DType.Size() >= wordBytes
+		return v.Kind == codegen.Store || v.DType.Size() >= codegen.WordBytes
 	})
 	for ; width > 1; width /= 2 {
 		aligned := func(v, to *codegen.Value) bool { return v.Alignment(axis, width, to) == width*v.DType.Size() }
@@ -104,7 +101,7 @@ func Unrolling(k *codegen.Kernel, axes, unrolled codegen.AxisSet, vector, bytes 
 		loaded = vector * 4
 	}
 	unroll, work := 1, vector*k.Work(axes&^unrolled, unrolled)
-	for unroll < most && unroll*loaded < bytes && 2*unroll*work <= WorkInHand {
+	for unroll < most && unroll*loaded < bytes && 2*unroll*work <= codegen.WorkInHand {
 		unroll *= 2
 	}
 	return unroll

@@ -53,8 +53,8 @@ type kernelCall struct {
 	supplied bool
 	// operands has the inputs and then any supplied outputs, and written those that the kernel writes.
 	operands, written []*plan.Node
-	// args is empty, with room for the function's arguments, and after those have been used for its result.
-	args []*plan.Node
+	// spare is empty, with room for a few nodes.
+	spare []*plan.Node
 	// shape is that of the loop. sized is set if an array gave it.
 	shape []int
 	sized bool
@@ -117,7 +117,7 @@ func (c *kernelCall) take(operands []any, broadcast int) error {
 	}
 	// One allocation holds the operands and then the arguments, which are about as many.
 	nodes := make([]*plan.Node, 2*want)
-	c.operands, c.args = nodes[:want:want], nodes[want:want]
+	c.operands, c.spare = nodes[:want:want], nodes[want:want]
 	for i, operand := range operands {
 		p, n := c.param(i), exprOf(operand).node()
 		err := n.Err()
@@ -152,7 +152,7 @@ func (c *kernelCall) bind(position DType) (args []*plan.Node, err error) {
 	if c.fn, err = c.Bind(described, position); err != nil {
 		return nil, err
 	}
-	args = c.args
+	args = c.spare
 	for i, p := range c.In {
 		if p.Writable {
 			c.written = append(c.written, c.operands[i])
@@ -213,7 +213,8 @@ func (c *kernelCall) mapped(operands []any) (effect *plan.Node, results []*plan.
 		}
 	}
 	if len(c.fn.Out) == 1 {
-		return nil, append(c.args, plan.Call(c.fn, c.shape, args...)), nil
+		// The call copies its arguments, so their room can hold the result.
+		return nil, append(c.spare, plan.Call(c.fn, c.shape, args...)), nil
 	}
 	return nil, plan.CallN(c.fn, c.shape, args...), nil
 }

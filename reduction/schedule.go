@@ -2,7 +2,6 @@ package reduction
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/gonda/gonda/codegen"
@@ -201,11 +200,11 @@ func (s *scheduler) rows() {
 		s.Lanes = s.reside(chunks)
 	case rows*codegen.WarpThreads >= s.target.Threads && chunks > codegen.WarpThreads*group.Unroll:
 		// With rows enough to fill the device, a few turns of the loop are cheaper than more lanes.
-		s.Lanes = min(max(ceilPower(chunks/(4*group.Unroll)), codegen.WarpThreads), codegen.BlockThreads)
+		s.Lanes = min(max(codegen.CeilPower(chunks/(4*group.Unroll)), codegen.WarpThreads), codegen.BlockThreads)
 	default:
-		s.Lanes = min(max(ceilPower(codegen.CeilDiv(chunks, group.Unroll)), 2), codegen.BlockThreads)
+		s.Lanes = min(max(codegen.CeilPower(codegen.CeilDiv(chunks, group.Unroll)), 2), codegen.BlockThreads)
 	}
-	s.Rows = max(min(codegen.BlockThreads/s.Lanes, ceilPower(rows)), codegen.CeilDiv(codegen.WarpThreads, s.Lanes))
+	s.Rows = max(min(codegen.BlockThreads/s.Lanes, codegen.CeilPower(rows)), codegen.CeilDiv(codegen.WarpThreads, s.Lanes))
 	s.split(4)
 }
 
@@ -225,7 +224,7 @@ func (s *scheduler) reside(chunks int) int {
 	s.Resident, group.Unroll = true, unroll
 	lanes := codegen.CeilDiv(chunks, unroll)
 	if lanes <= codegen.WarpThreads {
-		return max(ceilPower(lanes), 2)
+		return max(codegen.CeilPower(lanes), 2)
 	}
 	return codegen.CeilDiv(lanes, codegen.WarpThreads) * codegen.WarpThreads
 }
@@ -242,7 +241,7 @@ func (s *scheduler) columns() {
 	s.unrollGroup()
 	turns := max(codegen.CeilDiv(length, group.Unroll), 1)
 	const mostLanes, fewRows = codegen.BlockThreads / codegen.WarpThreads, 128
-	s.Lanes = min(ceilPower(codegen.CeilDiv(2*s.target.Threads, rows)), mostLanes, ceilPower(turns))
+	s.Lanes = min(codegen.CeilPower(codegen.CeilDiv(2*s.target.Threads, rows)), mostLanes, codegen.CeilPower(turns))
 	s.Rows = codegen.BlockThreads / s.Lanes
 	if rows <= fewRows {
 		// A block takes whole lines of the array. Large blocks leave fewer partials to merge.
@@ -256,7 +255,7 @@ func (s *scheduler) columns() {
 		s.Lanes = max(min(threads/s.Rows, turns), 2)
 	}
 	if s.repeated && length > 0 && length <= mostLanes*group.Unroll && rows > fewRows {
-		s.Resident, s.Lanes = true, ceilPower(turns)
+		s.Resident, s.Lanes = true, codegen.CeilPower(turns)
 		s.Rows = codegen.BlockThreads / s.Lanes
 	}
 	s.split(2)
@@ -298,6 +297,3 @@ func (s *scheduler) serial(alongRows bool) {
 	s.Rows = min(codegen.CeilDiv(s.Schedule.Parallel.Chunks(s.Kernel), device.CounterCount), codegen.BlockThreads)
 	s.splitInto(codegen.CeilDiv(s.Size(s.Kernel.Group), serialRun))
 }
-
-// ceilPower returns the least power of two that is at least n.
-func ceilPower(n int) int { return 1 << bits.Len(uint(max(n, 1)-1)) }

@@ -90,12 +90,12 @@ func (s *scheduler) chainRows(store *codegen.Value) int {
 // tilesChainBetter reports whether wide results come of whole words, and all run along long lines of rows.
 // A warp then moves them at full speed with no help from shared memory.
 func (s *scheduler) tilesChainBetter(store *codegen.Value) bool {
-	const longLine, wordBytes = 200, 4
+	const longLine = 200
 	axes := s.Schedule.Parallel.Axes
-	if len(axes) == 0 || store.DType.Size() <= wordBytes {
+	if len(axes) == 0 || store.DType.Size() <= codegen.WordBytes {
 		return false
 	}
 	inner := axes[len(axes)-1]
 	return s.Extents[inner] >= longLine &&
-		!slices.ContainsFunc(s.swept(), func(v *codegen.Value) bool { return v.DType.Size() < wordBytes || v.Pace(inner) != 1 })
+		!slices.ContainsFunc(s.swept(), func(v *codegen.Value) bool { return v.DType.Size() < codegen.WordBytes || v.Pace(inner) != 1 })
 }

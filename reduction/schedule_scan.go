@@ -2,7 +2,6 @@ package reduction
 
 import (
 	"github.com/gonda/gonda/codegen"
-	"github.com/gonda/gonda/elementwise"
 )
 
 // scanElements is what each thread of a scan holds, if they are words. A block stands idle while it
@@ -27,7 +26,7 @@ func (s *scheduler) scan(alongRows bool) {
 	if !alongRows {
 		held = min(held, scanElements/2) // Each element of a column keeps an address too.
 	}
-	for held > 1 && held*group.Vector*s.Work(s.Kernel.Group, s.Unrolled) > 2*elementwise.WorkInHand {
+	for held > 1 && held*group.Vector*s.Work(s.Kernel.Group, s.Unrolled) > 2*codegen.WorkInHand {
 		held /= 2
 	}
 	switch group.Unroll = held; {
@@ -35,12 +34,12 @@ func (s *scheduler) scan(alongRows bool) {
 		group.Unroll = min(held, 4)
 	case alongRows:
 		// A warp's lanes come first, so that it stores whole sectors.
-		group.Unroll = min(held, ceilPower(codegen.CeilDiv(chunks, codegen.WarpThreads)))
+		group.Unroll = min(held, codegen.CeilPower(codegen.CeilDiv(chunks, codegen.WarpThreads)))
 	}
-	s.Lanes = ceilPower(codegen.CeilDiv(chunks, group.Unroll))
+	s.Lanes = codegen.CeilPower(codegen.CeilDiv(chunks, group.Unroll))
 	if s.LanesAdjacent = alongRows; alongRows {
 		s.Lanes = min(max(s.Lanes, 2), codegen.BlockThreads)
-		s.Rows = max(min(codegen.BlockThreads/s.Lanes, ceilPower(rows)), codegen.CeilDiv(codegen.WarpThreads, s.Lanes))
+		s.Rows = max(min(codegen.BlockThreads/s.Lanes, codegen.CeilPower(rows)), codegen.CeilDiv(codegen.WarpThreads, s.Lanes))
 	} else {
 		// Blocks share the columns out evenly.
 		s.Lanes = min(s.Lanes, codegen.CeilDiv(s.target.Threads, rows), codegen.BlockThreads/min(rows, codegen.WarpThreads))

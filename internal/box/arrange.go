@@ -1,7 +1,6 @@
 package box
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/gonda/gonda/codegen"
@@ -34,7 +33,7 @@ func (p *planner) arrange() {
 	s, store := p.s, p.k.Of(codegen.Store)[0]
 	walk, laneAxes, rowAxes := p.divide()
 	rows, lanes := rowAxes.Size(p.box.Sides), laneAxes.Size(p.box.Sides)
-	unroll := 1 << bits.Len(uint(rows-1)/codegen.BlockThreads)
+	unroll := codegen.CeilPower(codegen.CeilDiv(rows, codegen.BlockThreads))
 	s.Rows, s.Lanes = codegen.CeilDiv(rows, unroll), lanes
 	if !s.Serial {
 		s.Lanes *= max(min(codegen.BlockThreads/(s.Rows*lanes), p.box.Sides[walk]/shortestWalk), 1)

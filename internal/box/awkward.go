@@ -12,7 +12,6 @@ import (
 const (
 	// shortLineBytes is the length below which lines of bytes cost more to find than to move. It is less for wider elements.
 	shortLineBytes = 2048
-	wordBytes      = 4
 	// cachedBytes is what the device's cache can keep while other operands stream through it.
 	cachedBytes = 16 << 20
 	// mostReuse is how often a kernel may use each element of its largest operand, and still be bound by memory.
@@ -43,13 +42,13 @@ func Awkward(k *codegen.Kernel, target codegen.Target, unrolled codegen.AxisSet)
 			return false
 		case all&^v.Axes != 0:
 			return v.Kind == codegen.Load && bytes(v) > cachedBytes && v.Axes.Has(finest(guide, guide.Axes&axes))
-		case size == 1 && store.DType.Size() > wordBytes && bytes(store) > bytes(v)/store.DType.Size():
+		case size == 1 && store.DType.Size() > codegen.WordBytes && bytes(store) > bytes(v)/store.DType.Size():
 			return true // Threads that store such wide results side by side would load too few bytes each.
-		case size >= wordBytes && bits.OnesCount64(uint64(axes)) <= 2:
+		case size >= codegen.WordBytes && bits.OnesCount64(uint64(axes)) <= 2:
 			return false // Neighbouring threads take these across the ends of lines at little cost.
 		}
 		line := k.Extents[finest(v, axes)] * k.Size(v.Axes&unrolled) * size
-		return line%codegen.VectorBytes != 0 && line < shortLineBytes/min(size, wordBytes)
+		return line%codegen.VectorBytes != 0 && line < shortLineBytes/min(size, codegen.WordBytes)
 	})
 }
 

@@ -15,10 +15,10 @@ const (
 	mostBytes, leastBytes = 47 << 10, 16 << 10
 	// loadToll and storeToll are what the two ends of a stretch of memory cost, as bytes.
 	loadToll, storeToll = 64, 128
-	// mostStaged keeps boxes large, and arguments few.
-	mostStaged = 8
-	// mostUnroll is the most rows of a box that one thread takes, and mostWork the instructions of one step of them all.
-	mostUnroll, mostWork = 8, 512
+	// mostStaged keeps boxes large. With mostAxes, it keeps a kernel's arguments under CUDA's 4 KB.
+	mostStaged, mostAxes = 8, 16
+	// mostUnroll is the most rows of a box that one thread takes.
+	mostUnroll = 8
 )
 
 // Wishes are what a schedule asks of its boxes.
@@ -57,7 +57,7 @@ func Plan(k *codegen.Kernel, target codegen.Target, unrolled codegen.AxisSet, wi
 	}
 	p.chooseStaged()
 	p.findRoom(target)
-	if len(b.Staged) == 0 || k.Size(k.Parallel|k.Group) == 0 || !p.fits() {
+	if len(b.Staged) == 0 || bits.OnesCount64(uint64(k.Parallel|k.Group)) > mostAxes || k.Size(k.Parallel|k.Group) == 0 || !p.fits() {
 		return nil
 	}
 	p.grow()
@@ -175,7 +175,7 @@ func (p *planner) fits() bool {
 		mostRows = min(mostRows, codegen.BlockThreads/lanes)
 	case p.holdsGroup():
 		unroll := mostUnroll
-		for unroll > 1 && unroll*p.k.Work(p.parallel|p.group, p.s.Unrolled) > mostWork {
+		for unroll > 1 && unroll*p.k.Work(p.parallel|p.group, p.s.Unrolled) > codegen.WorkInHand {
 			unroll /= 2
 		}
 		mostRows = unroll * codegen.BlockThreads

@@ -86,12 +86,19 @@ func (s *Stream) DownloadAll(transfers []Transfer) (err error) {
 	} else {
 		err = s.downloadParcels(remote)
 	}
+	if err != nil {
+		return err
+	}
 	for _, t := range transfers {
-		if err == nil && t.landed() {
-			copy(t.Bytes, unsafe.Slice((*byte)(t.Memory.block.host), t.Memory.size)[t.Offset:])
+		if m := t.Memory; t.landed() {
+			m.block.settle() // Its kernel may be on a stream that is closing, and of which s is the heir.
+			if err := s.device.drv.Err(); err != nil {
+				return err
+			}
+			copy(t.Bytes, unsafe.Slice((*byte)(m.block.host), m.size)[t.Offset:])
 		}
 	}
-	return err
+	return nil
 }
 
 func (s *Stream) downloadParcels(transfers []Transfer) error {

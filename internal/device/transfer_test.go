@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -23,6 +24,24 @@ func TestSmallUploadsDoNotWaitForTheStream(t *testing.T) {
 	}
 	open()
 	assert.True(t, bytes.Equal(want, download(t, s, m)))
+}
+
+func TestALandingIsAwaitedWhileItsStreamCloses(t *testing.T) {
+	s := newStream(t, newRig(t).Device)
+	m, err := s.AllocLanding(4)
+	require.NoError(t, err)
+	defer m.Free()
+	open := hold(t, s)
+	require.NoError(t, s.Memset(m, 0, 7, 4))
+	closed := make(chan error)
+	go func() { closed <- s.Close() }()
+	require.Eventually(t, func() bool { return s.Current() != s }, patience, time.Millisecond)
+
+	time.AfterFunc(10*time.Millisecond, open)
+	got := make([]byte, 4)
+	require.NoError(t, s.DownloadAll([]Transfer{{Bytes: got, Memory: m}}))
+	assert.Equal(t, []byte{7, 7, 7, 7}, got)
+	require.NoError(t, <-closed)
 }
 
 func TestStagingIsBounded(t *testing.T) {

@@ -312,7 +312,6 @@ var publicValues = map[string]any{
 	"cuda.Uint64":                   cuda.Uint64,
 	"cuda.Uint8":                    cuda.Uint8,
 	"cuda.Wrap":                     cuda.Wrap,
-	"elementwise.WorkInHand":        elementwise.WorkInHand,
 	"fft.Backward":                  fft.Backward,
 	"fft.Forward":                   fft.Forward,
 	"fft.Ortho":                     fft.Ortho,
