@@ -156,8 +156,12 @@ func (e *emitter) closeWalk(s *scope) {
 			s.each(e.rows.perChunk().over(v.Axes), "%s += %s;", s.fingers[v], e.pitched("_by", axis, e.stages[v].pitches[axis]))
 		}
 	}
-	work := e.rows.Unroll * e.Work(e.lanes.set(), e.schedule.Unrolled)
-	s.closeLoop(min(max(WorkInHand/2/work, 1), CeilDiv(4, e.rows.Unroll)), "for (int _step = 0; _step < _steps; ++_step)")
+	// The count must be a power of two: NVRTC 13.0 can drop the remainder of a loop that is unrolled three times.
+	unroll, work := CeilDiv(4, e.rows.Unroll), e.rows.Unroll*e.Work(e.lanes.set(), e.schedule.Unrolled)
+	for unroll > 1 && 2*unroll*work > WorkInHand {
+		unroll /= 2
+	}
+	s.closeLoop(unroll, "for (int _step = 0; _step < _steps; ++_step)")
 }
 
 // closeBox waits for all threads to be done with the box, and writes out those of some values that are staged stores.

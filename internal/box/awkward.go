@@ -13,7 +13,7 @@ const (
 	// shortLineBytes is the length below which lines of bytes cost more to find than to move. It is less for wider elements.
 	shortLineBytes = 2048
 	// cachedBytes is what the device's cache can keep while other operands stream through it.
-	cachedBytes = 16 << 20
+	cachedBytes = 4 << 20
 	// mostReuse is how often a kernel may use each element of its largest operand, and still be bound by memory.
 	mostReuse = 32
 )
@@ -40,8 +40,10 @@ func Awkward(k *codegen.Kernel, target codegen.Target, unrolled codegen.AxisSet)
 			return v.Kind == codegen.Load || bytes(v) >= bytes(guide)/storeToll
 		case target.Serial:
 			return false
-		case all&^v.Axes != 0:
-			return v.Kind == codegen.Load && bytes(v) > cachedBytes && v.Axes.Has(finest(guide, guide.Axes&axes))
+		case axes&^v.Axes != 0:
+			// What does not move along the group stays in a thread's registers.
+			held := k.Group&axes != 0 && v.Axes&k.Group&axes == 0
+			return v.Kind == codegen.Load && !held && bytes(v) > cachedBytes && v.Axes.Has(finest(guide, guide.Axes&axes))
 		case size == 1 && store.DType.Size() > codegen.WordBytes && bytes(store) > bytes(v)/store.DType.Size():
 			return true // Threads that store such wide results side by side would load too few bytes each.
 		case size >= codegen.WordBytes && bits.OnesCount64(uint64(axes)) <= 2:

@@ -63,6 +63,22 @@ func TestStepsIntoViewsMatchPlainGo(t *testing.T) {
 	})
 }
 
+// How far a walk is unrolled depends on the work in it.
+func TestWalksOfEveryWeightTakeEachStepOnce(t *testing.T) {
+	defer plan.ForceTarget(targets["tiny"])()
+	x := data(nd.Int32, 37, 41)
+	want, e := must(nd.Item[int](x.Sum())), x.T().Sub(must(nd.Zeros(nd.Int32, 41, 37).Eval()))
+	for added := range 120 {
+		e = e.Add(1)
+		step := must(e.Sum().Explain()).Steps[0]
+		require.Contains(t, step.Schedule, "boxes")
+		require.Regexp(t, `#pragma unroll [124]\s+for \(int _step`, step.Source)
+		if added%24 == 0 {
+			require.Equal(t, want+(added+1)*x.Size(), must(nd.Item[int](e.Sum())))
+		}
+	}
+}
+
 // An element stands for the map t -> high*t + low of 32-bit numbers. Applying one after another does not commute.
 var composition = reduction.New("uint64 x", "uint64 y", "x",
 	"(a >> 32) * (b >> 32) << 32 | (unsigned)((b >> 32) * (unsigned)a + b)", "y = a", "1ULL << 32", "compose")
