@@ -187,32 +187,27 @@ func (e *emitter) placeRows() {
 // cooperates reports whether lanes share some of the kernel's group.
 func (e *emitter) cooperates() bool { return e.lanes.set()&e.Group != 0 }
 
-// placeLanes finds the block's share of the group, and takes hold of it if it is resident.
+// placeLanes finds the block's share of the group, in chunks or in boxes, and takes hold of it if it is resident.
 func (e *emitter) placeLanes() {
-	_, _, lane, lanes := e.thread()
-	switch c, s := e.lanes, e.top; {
-	case !e.cooperates():
-	case e.schedule.Resident:
-		s.bound |= c.set()
-		e.place(s, c, lane, lanes, e.arguments.integer(e.count, c.Chunks(e.Kernel)))
-	default:
-		s.once("_count %s;", e.share())
+	if !e.cooperates() {
+		return
 	}
-}
-
-// share returns the C assignments that bound the block's chunks of the group, or its boxes.
-func (e *emitter) share() string {
-	s, turn := e.schedule, e.schedule.Lanes*e.lanes.Unroll
-	count := e.lanes.Chunks(e.Kernel)
+	c, s, top := e.lanes, e.schedule, e.top
+	count, turn := c.Chunks(e.Kernel), s.Lanes*c.Unroll
 	if s.Box != nil {
 		count, turn = s.Turns(e.Kernel), 1
 	}
-	end := e.once("end", func() string { return e.arguments.integer(e.count, count) })
-	if s.Splits == 1 || e.chained() && s.Box != nil {
-		return "_begin = 0, _end = " + end
+	switch end := e.arguments.integer(e.count, count); {
+	case s.Resident:
+		_, _, lane, lanes := e.thread()
+		top.bound |= c.set()
+		e.place(top, c, lane, lanes, end)
+	case s.Splits == 1 || e.chained() && s.Box != nil:
+		top.once("_count _begin = 0, _end = %s;", end)
+	default:
+		share := e.arguments.integer(e.count, CeilDiv(s.Turns(e.Kernel), s.Splits)*turn)
+		top.once("_count _begin = %s * %s, _end = gonda::at_most(_begin + %[2]s, %s);", e.split, share, end)
 	}
-	each := e.once("each", func() string { return e.arguments.integer(e.count, CeilDiv(s.Turns(e.Kernel), s.Splits)*turn) })
-	return fmt.Sprintf("_begin = %s * %s, _end = gonda::at_most(_begin + %[2]s, %s)", e.split, each, end)
 }
 
 func (e *emitter) openGroupLoop() *scope {

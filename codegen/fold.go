@@ -22,18 +22,22 @@ func (e *emitter) begin(s *scope, v *Value, ds dims) accumulation {
 	class := e.functions.define(v) + "::_Fold"
 	a := accumulation{Value: v, fold: e.newName("_k"), accumulator: class + "::_Accumulator"}
 	s.once("const %s %s = {%s};", class, a.fold, list(e.inputs(s, v, Uniform)))
-	start := func(ds dims) string {
-		slot := s.declare("gonda::Slot<"+a.accumulator+">", e.newName("_t"), ds)
-		s.each(ds, "%s.value = %s._identity();", slot, a.fold)
-		return slot
-	}
-	a.slot = start(ds)
+	a.slot = e.newSlot(s, a, ds, a.identity())
 	a.total = a.slot + ".value"
 	a.running = a.total
 	if e.schedule.Serial && v.Over&e.lanes.element.axes != 0 && e.lanes.Vector > 1 {
-		a.running = start(append(slices.Clip(ds), e.lanes.element)) + ".value"
+		a.running = e.newSlot(s, a, append(slices.Clip(ds), e.lanes.element), a.identity()) + ".value"
 	}
 	return a
+}
+
+func (a accumulation) identity() string { return a.fold + "._identity()" }
+
+// newSlot declares a gonda::Slot for each point of some dims, and gives it a first value.
+func (e *emitter) newSlot(s *scope, a accumulation, ds dims, first string) string {
+	slot := s.declare("gonda::Slot<"+a.accumulator+">", e.newName("_t"), ds)
+	s.each(ds, "%s.value = %s;", slot, first)
+	return slot
 }
 
 // step adds the elements that are in hand.
@@ -148,7 +152,7 @@ func (e *emitter) combineSplits(all []accumulation) {
 	// One loop serves all the accumulators, so that their loads are in flight together.
 	in := newScope(e.top, 0)
 	for i, a := range all {
-		e.top.each(e.dims.over(a.Axes), "%s = %s._identity();", a.total, a.fold)
+		e.top.each(e.dims.over(a.Axes), "%s = %s;", a.total, a.identity())
 		in.each(e.dims.over(a.Axes), "%s = %s._merge(%[1]s, %[3]s);", a.total, a.fold, partials[i]("_split"))
 	}
 	in.closeLoop(4, fmt.Sprintf("for (unsigned _split = %s; _split < gridDim.y; _split += %s)", lane, lanes))

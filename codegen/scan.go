@@ -46,7 +46,7 @@ func (e *emitter) scan(s *scope, v *Value) []string {
 		e.prefetch(s)
 	}
 	ds := e.dims.over(v.Axes)
-	s.each(ds, "%s = %s._identity();", a.total, a.fold)
+	s.each(ds, "%s = %s;", a.total, a.identity())
 	s.each(ds, "%s%s._step(%s);", guard(c.live("")), a.fold, list([]string{a.total}, inputs))
 	s.each(perRow, "gonda::scan_tile<%s>(%s, %s, %s);", e.laneLayout(), a.fold, name+perRow.subscripts(), past)
 	return e.finish(s, a)

@@ -16,21 +16,13 @@ func (e *emitter) scanStep(walk *scope, a accumulation, total string) {
 	walk.each(e.dims.over(a.Axes), "%s._step(%s);", a.fold, list([]string{total}, e.inputs(walk, a.Value, PerElement)))
 }
 
-// newTotal declares another accumulator for each row, and gives it a first value.
-func (e *emitter) newTotal(s *scope, a accumulation, first string) string {
-	ds := e.dims.over(a.Axes)
-	total := s.declare("gonda::Slot<"+a.accumulator+">", e.newName("_t"), ds) + ".value"
-	s.each(ds, "%s = %s;", total, first)
-	return total
-}
-
 // beforeLane takes a walk for each lane's total, and returns all that precedes the lane.
 func (e *emitter) beforeLane(walk *scope, a accumulation, past string) string {
-	box := walk.parent
-	total := e.newTotal(box, a, a.fold+"._identity()")
+	box, ds := walk.parent, e.dims.over(a.Axes)
+	total := e.newSlot(box, a, ds, a.identity()) + ".value"
 	e.scanStep(walk, a, total)
 	e.closeWalk(walk)
-	box.each(e.dims.over(a.Axes), "%s = gonda::before_lane<%s>(%s, %[1]s, %[4]s);", total, e.laneLayout(), a.fold, past)
+	box.each(ds, "%s = gonda::before_lane<%s>(%s, %[1]s, %[4]s);", total, e.laneLayout(), a.fold, past)
 	return total
 }
 
@@ -39,7 +31,7 @@ func (e *emitter) beforeLane(walk *scope, a accumulation, past string) string {
 // all that precedes the lane. From one turn to the next, a's own total keeps the part of that within the box.
 func (e *emitter) scout(box *scope, a accumulation) string {
 	ds := e.dims.over(a.Axes)
-	chain, total := e.chain(a, ds), e.newTotal(box, a, a.total)
+	chain, total := e.chain(a, ds), e.newSlot(box, a, ds, a.total)+".value"
 	walk := e.openBox(box, "_next", true)
 	next := walk.parent
 	next.each(ds, "%s = %s;", a.total, e.beforeLane(walk, a, chain("_next")+".publisher()"))

@@ -204,8 +204,13 @@ func (s *scheduler) rows() {
 	default:
 		s.Lanes = min(max(codegen.CeilPower(codegen.CeilDiv(chunks, group.Unroll)), 2), codegen.BlockThreads)
 	}
-	s.Rows = max(min(codegen.BlockThreads/s.Lanes, codegen.CeilPower(rows)), codegen.CeilDiv(codegen.WarpThreads, s.Lanes))
+	s.Rows = s.adjacentRows(rows)
 	s.split(4)
+}
+
+// adjacentRows returns how many of some rows a block of adjacent lanes takes. It is at least a whole warp.
+func (s *scheduler) adjacentRows(rows int) int {
+	return max(min(codegen.BlockThreads/s.Lanes, codegen.CeilPower(rows)), codegen.CeilDiv(codegen.WarpThreads, s.Lanes))
 }
 
 // reside keeps a row in registers if a block can hold it, and returns the lanes that it takes.

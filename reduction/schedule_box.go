@@ -51,8 +51,11 @@ func (s *scheduler) scanInBoxes() bool {
 			return true
 		}
 	}
+	if s.tilesChainBetter(store) {
+		return false
+	}
 	boxed := s.scanBoxes(box.Wishes{Rows: s.chainRows(store), Chained: true})
-	if boxed == nil || s.tilesChainBetter(store) {
+	if boxed == nil {
 		return false
 	}
 	s.Schedule = boxed

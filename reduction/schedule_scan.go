@@ -12,7 +12,7 @@ const scanElements = 32
 // gives each tile a block of its own.
 func (s *scheduler) scan(alongRows bool) {
 	parallel, group := &s.Schedule.Parallel, &s.Schedule.Group
-	if alongRows = alongRows || len(parallel.Axes) == 0; alongRows {
+	if alongRows {
 		s.vectorize(group)
 	} else if s.Serial {
 		s.vectorize(parallel)
@@ -39,7 +39,7 @@ func (s *scheduler) scan(alongRows bool) {
 	s.Lanes = codegen.CeilPower(codegen.CeilDiv(chunks, group.Unroll))
 	if s.LanesAdjacent = alongRows; alongRows {
 		s.Lanes = min(max(s.Lanes, 2), codegen.BlockThreads)
-		s.Rows = max(min(codegen.BlockThreads/s.Lanes, codegen.CeilPower(rows)), codegen.CeilDiv(codegen.WarpThreads, s.Lanes))
+		s.Rows = s.adjacentRows(rows)
 	} else {
 		// Blocks share the columns out evenly.
 		s.Lanes = min(s.Lanes, codegen.CeilDiv(s.target.Threads, rows), codegen.BlockThreads/min(rows, codegen.WarpThreads))
