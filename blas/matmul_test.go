@@ -227,8 +227,8 @@ func TestOperandsMayInterleaveInOneBlock(t *testing.T) {
 	before := memory(&left).Stamp()
 	require.NoError(t, Matmul(s, right, left, left))
 	assert.Equal(t, []complex128{1, 2, 7, 10, 3, 4, 15, 22}, download(t, s, left))
-	assert.True(t, memory(&left).WrittenSince(before, region(&right)))
-	assert.False(t, memory(&left).WrittenSince(before, region(&left)))
+	assert.True(t, memory(&left).WrittenSince(before, new(region(&right))))
+	assert.False(t, memory(&left).WrittenSince(before, new(region(&left))))
 }
 
 func TestStreamsMultiplyAtOnce(t *testing.T) {

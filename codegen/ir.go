@@ -14,14 +14,19 @@ import (
 // MaxAxes is the most loop axes that a kernel may have.
 const MaxAxes = 64
 
-// AxisSet is a set of a kernel's loop axes, one bit each.
+// AxisSet is a set of axes, one bit each: within this package, of a kernel's loops.
 type AxisSet uint64
 
-// AxisOf returns the set of one axis.
-func AxisOf(axis int) AxisSet { return 1 << axis }
+// AxisOf returns the set of some axes.
+func AxisOf(axes ...int) (set AxisSet) {
+	for _, axis := range axes {
+		set |= 1 << axis
+	}
+	return set
+}
 
 // Has reports whether the set holds an axis.
-func (s AxisSet) Has(axis int) bool { return s&AxisOf(axis) != 0 }
+func (s AxisSet) Has(axis int) bool { return s&(1<<axis) != 0 }
 
 // All yields the axes in rising order.
 func (s AxisSet) All() iter.Seq[int] {

@@ -31,13 +31,7 @@ type Space struct {
 	Overlap bool
 }
 
-func (s Space) set() AxisSet {
-	var set AxisSet
-	for _, axis := range s.Axes {
-		set |= AxisOf(axis)
-	}
-	return set
-}
+func (s Space) set() AxisSet { return AxisOf(s.Axes...) }
 
 func (s Space) inner() int { return s.Axes[len(s.Axes)-1] }
 

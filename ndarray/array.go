@@ -22,8 +22,7 @@ func newArray(m *device.Memory, d DType, shape []int) *Array {
 		leaf    plan.Node
 		strides [2]int
 	}
-	whole.leaf = *plan.Leaf(m, d, layout.ContiguousIn(whole.strides[:], shape))
-	whole.root = &whole.leaf
+	whole.root = plan.LeafIn(&whole.leaf, m, d, layout.ContiguousIn(whole.strides[:], shape))
 	return &whole.Array
 }
 

@@ -1,6 +1,7 @@
 package ndarray
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/gonda/gonda/codegen"
@@ -13,11 +14,20 @@ import (
 // KeepDims returns a reduction with its reduced axes left in, with extent 1, so that it broadcasts
 // against its input. It is called on the reduction itself: x.Max(1).KeepDims().
 func (e Expr) KeepDims() Expr {
-	kept := e.node().KeptShape()
-	if kept == nil {
+	axes, ok := e.node().ReducedAxes()
+	if !ok {
 		return e.refusef("keepdims", errs.Value, "KeepDims must come straight after a reduction, as in x.Sum(1).KeepDims()")
 	}
-	return e.reshaped(kept)
+	return e.withUnitAxes(axes)
+}
+
+// withUnitAxes returns e with axes of extent 1 at the given places of the result.
+func (e Expr) withUnitAxes(axes codegen.AxisSet) Expr {
+	shape := append(make([]int, 0, e.NDim()+bits.OnesCount64(uint64(axes))), e.node().Shape...)
+	for axis := range axes.All() {
+		shape = slices.Insert(shape, axis, 1)
+	}
+	return e.reshaped(shape)
 }
 
 // lanes are the runs of elements that a reduction turns into one result each.
@@ -43,28 +53,19 @@ func (e Expr) reduction(op string, axes []int, compose recipe) Expr {
 	if err := result.Err(); err != nil {
 		return e.refuse(op, err)
 	}
-	var room [layout.MaxAxes]int
-	return Expr{result.root.WithKeptShape(l.keptShape(room[:0]))}
-}
-
-func (l lanes) keptShape(room []int) []int {
-	kept := append(room, l.domain...)
-	for _, axis := range l.axes {
-		kept[axis] = 1
-	}
-	return kept
+	return Expr{result.root.WithReducedAxes(codegen.AxisOf(chosen...))}
 }
 
 // fold applies a built-in fold. Its result is float32 for float16, which the caller rounds last.
 func (l lanes) fold(r codegen.Reduction, x Expr) Expr {
 	x = x.cast(accumulatorType(x.DType()))
-	return Expr{plan.Reduce(r.Func(x.DType(), Int32), l.domain, l.axes, x.node())[0]}
+	return Expr{plan.Reduce(r.Func(x.DType(), Int32), l.domain, l.axes, x.node())}
 }
 
 // foldWith is fold for those that take a second argument.
 func (l lanes) foldWith(r codegen.Reduction, x, second Expr) Expr {
 	x = x.cast(accumulatorType(x.DType()))
-	return Expr{plan.Reduce(r.Func(x.DType(), second.DType()), l.domain, l.axes, x.node(), second.node())[0]}
+	return Expr{plan.Reduce(r.Func(x.DType(), second.DType()), l.domain, l.axes, x.node(), second.node())}
 }
 
 // positions numbers the elements of each lane in C order.

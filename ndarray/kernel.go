@@ -190,15 +190,17 @@ func (c *kernelCall) mapped(operands []any) (effect *plan.Node, results []*plan.
 	if err != nil {
 		return nil, nil, err
 	}
-	shapes := slices.Repeat([][]int{c.shape}, len(c.fn.Out))
 	for i, into := range c.written {
 		if out := c.fn.Out[i]; !out.Raw && !slices.Equal(into.Shape, c.shape) {
 			return nil, nil, errs.New(errs.Shape, "%s is written, so it must have the loop's shape %s, not %s",
 				out.Name, layout.Format(c.shape), layout.Format(into.Shape))
 		}
-		shapes[i] = into.Shape
 	}
 	if c.fn.Loop != nil {
+		shapes := slices.Repeat([][]int{c.shape}, len(c.fn.Out))
+		for i, into := range c.written {
+			shapes[i] = into.Shape
+		}
 		effect, results = plan.Loop(c.fn, c.shape, shapes, args...)
 		return effect, results, nil
 	}

@@ -81,9 +81,9 @@ func (c *reduceCall) reduced(axes []int, operands []any) ([]*plan.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	results := plan.Reduce(c.fn, c.shape, c.order[:c.folded], args...)
+	results := plan.ReduceN(c.fn, c.shape, c.order[:c.folded], args...)
 	for i, n := range results {
-		if results[i] = n.WithKeptShape(c.kept); c.supplied {
+		if results[i] = n.WithReducedAxes(codegen.AxisOf(c.order[:c.folded]...)); c.supplied {
 			results[i] = plan.Reshape(n, c.written[i].Shape)
 		}
 	}

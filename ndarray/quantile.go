@@ -79,7 +79,8 @@ func (e Expr) Quantiles(method QuantileMethod, fractions []float64, axes ...int)
 	if all.Err() != nil {
 		return all
 	}
-	return Expr{all.root.WithKeptShape(append([]int{len(fractions)}, all.root.KeptShape()...))}
+	reduced, _ := all.root.ReducedAxes()
+	return Expr{all.root.WithReducedAxes(reduced << 1)} // The fractions' axis comes first.
 }
 
 func (e Expr) quantileOfSorted(method QuantileMethod, q float64) Expr {

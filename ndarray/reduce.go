@@ -133,7 +133,7 @@ func (e Expr) LogSumExp(axes ...int) Expr {
 		x = x.inexact()
 		peak := l.fold(codegen.Max, x.cast(x.DType().Real()))
 		peak = peak.IsFinite().Where(peak, 0)
-		sum := l.fold(codegen.Sum, x.Sub(peak.reshaped(l.keptShape(nil))).Exp())
+		sum := l.fold(codegen.Sum, x.Sub(peak.withUnitAxes(codegen.AxisOf(l.axes...))).Exp())
 		return sum.Log().Add(peak).cast(inexactType(e.DType()))
 	})
 }

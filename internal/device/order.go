@@ -172,10 +172,18 @@ func (t *timeline) require(u use) {
 }
 
 // pending returns the work on the block that is not known to be over.
-func (b *block) pending() []use {
+func (b *block) pending() (uses []use) {
 	tracking.Lock()
 	defer tracking.Unlock()
-	return slices.DeleteFunc(append(slices.Clone(b.reads), b.write), use.over)
+	for _, u := range b.reads {
+		if !u.over() {
+			uses = append(uses, u)
+		}
+	}
+	if !b.write.over() {
+		uses = append(uses, b.write)
+	}
+	return uses
 }
 
 // settle waits for all work on the block.

@@ -92,8 +92,8 @@ func (s *Stream) DownloadAll(transfers []Transfer) (err error) {
 	for _, t := range transfers {
 		if m := t.Memory; t.landed() {
 			m.block.settle() // Its kernel may be on a stream that is closing, and of which s is the heir.
-			if err := s.device.drv.Err(); err != nil {
-				return err
+			if fault := s.device.lost.Load(); fault != nil {
+				return *fault
 			}
 			copy(t.Bytes, unsafe.Slice((*byte)(m.block.host), m.size)[t.Offset:])
 		}

@@ -90,9 +90,9 @@ func (m *Memory) Stamp() Stamp {
 
 // WrittenSince reports whether a write queued after s was taken touches r. A million later writes
 // anywhere in the Memory may count as one that does. It is false for memory that can no longer be used.
-func (m *Memory) WrittenSince(s Stamp, r layout.Region) bool {
+func (m *Memory) WrittenSince(s Stamp, r *layout.Region) bool {
 	// The log goes on under the block's next owner.
-	return s.entry != m.block.log.newest.Load() && s.overtaken(r) && m.refs.usable()
+	return s.entry != m.block.log.newest.Load() && s.overtaken(*r) && m.refs.usable()
 }
 
 func (s Stamp) overtaken(r layout.Region) bool {

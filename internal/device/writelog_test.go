@@ -40,7 +40,7 @@ func TestWrittenSinceAgainstAMapOfBytes(t *testing.T) {
 			since := rapid.IntRange(0, len(stamps)-1).Draw(t, "since")
 			read, bytes := region()
 			want := slices.ContainsFunc(bytes, func(at int) bool { return lastWrite[at] > since })
-			require.Equal(t, want, m.WrittenSince(stamps[since], read))
+			require.Equal(t, want, m.WrittenSince(stamps[since], &read))
 		}
 	})
 }
@@ -52,11 +52,11 @@ func TestALongWalkIsRememberedAndGoesOn(t *testing.T) {
 		m.block.log.append(&second)
 		m.Stamp() // so that each write has an entry
 	}
-	assert.False(t, m.WrittenSince(stamp, first))
+	assert.False(t, m.WrittenSince(stamp, &first))
 	assert.Same(t, m.Stamp().entry, stamp.entry.checked.Load().upTo)
-	assert.True(t, m.WrittenSince(stamp, second))
+	assert.True(t, m.WrittenSince(stamp, &second))
 	m.block.log.append(&first)
-	assert.True(t, m.WrittenSince(stamp, first))
+	assert.True(t, m.WrittenSince(stamp, &first))
 }
 
 func TestAnOldStampPinsABoundedLog(t *testing.T) {
@@ -78,8 +78,8 @@ func TestAnOldStampPinsABoundedLog(t *testing.T) {
 	m.block.log.length = 2*logReach - logBatch
 	write(2 * logBatch)
 
-	assert.True(t, m.WrittenSince(old, read))
-	assert.False(t, m.WrittenSince(young, read))
+	assert.True(t, m.WrittenSince(old, &read))
+	assert.False(t, m.WrittenSince(young, &read))
 	runtime.GC()
 	assert.Nil(t, beyondTheCut.Value())
 	runtime.KeepAlive(old)
@@ -93,17 +93,17 @@ func TestWhatIsLogged(t *testing.T) {
 	require.NoError(t, s.Submit([]Access{{m, Init, head}, {m, Read, head}}, func(driver.Stream) error { return nil }))
 	assert.Equal(t, stamp, m.Stamp())
 	require.NoError(t, s.Upload(m, 8, make([]byte, 8)))
-	assert.False(t, m.WrittenSince(stamp, head))
-	assert.True(t, m.WrittenSince(stamp, tail))
+	assert.False(t, m.WrittenSince(stamp, &head))
+	assert.True(t, m.WrittenSince(stamp, &tail))
 
 	g, err := s.Capture(driver.GraphOptions{}, func(capture *Stream) error { return capture.Memset(m, 0, 1, 8) })
 	require.NoError(t, err)
 	stamp = m.Stamp()
 	require.NoError(t, g.Launch(s))
-	assert.True(t, m.WrittenSince(stamp, head))
-	assert.False(t, m.WrittenSince(stamp, tail))
+	assert.True(t, m.WrittenSince(stamp, &head))
+	assert.False(t, m.WrittenSince(stamp, &tail))
 	g.Close()
 
 	m.Free()
-	assert.False(t, m.WrittenSince(stamp, head), "freed memory is reported as freed, not as written")
+	assert.False(t, m.WrittenSince(stamp, &head), "freed memory is reported as freed, not as written")
 }

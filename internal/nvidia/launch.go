@@ -70,12 +70,12 @@ func (l *launcher) enable(attribute int32) {
 	l.config.attribute, l.config.attributeCount = &l.attribute, 1
 }
 
-// pack returns the launch's extra parameter. The launcher is on the heap, where addresses hold.
+// pack returns the launch's extra parameter. The launcher is on the heap, where addresses hold, and so is what it keeps.
 func (l *launcher) pack(args []byte) *uintptr {
 	if len(args) == 0 {
 		return nil
 	}
-	l.args, l.argsSize = append(l.args[:0], args...), len(args)
+	l.args, l.argsSize = args, len(args)
 	l.extra = [...]uintptr{
 		extraBuffer, uintptr(unsafe.Pointer(&l.args[0])),
 		extraBufferSize, uintptr(unsafe.Pointer(&l.argsSize)),

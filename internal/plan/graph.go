@@ -23,6 +23,9 @@ type graph struct {
 	args  []int
 	roots []int
 	key   []int
+	// hash is that of the first hashed words of the key.
+	hash   uint64
+	hashed int
 
 	// operands holds the leaves, then one for each root, then a plan's temporaries.
 	operands []launch.Operand
@@ -32,8 +35,8 @@ type graph struct {
 	scalars []dtype.Bits
 	// clashes pairs each leaf with the roots whose destinations it overlaps.
 	clashes []clash
-	// reads are the edges that can go stale.
-	reads []edge
+	// reads can go stale.
+	reads []read
 
 	// uncaptured is why the graph cannot be captured, if it cannot.
 	uncaptured error
@@ -58,6 +61,12 @@ type item struct {
 type span struct{ from, to int }
 
 type clash struct{ slot, root int }
+
+// A read is a leaf's item, and the moment at which an edge to it was made.
+type read struct {
+	item  int
+	stamp device.Stamp
+}
 
 // These set the optional parts of a key off from what else could stand there.
 const (
@@ -96,7 +105,7 @@ func newGraph(roots []Root) (*graph, error) {
 	for i, r := range roots {
 		g.put(rootMark, g.roots[i])
 		if r.Into == nil {
-			g.operands = append(g.operands, launch.Operand{})
+			extend(&g.operands)
 		} else if err := g.addDestination(i, r.Into); err != nil {
 			return g, err
 		}
@@ -114,7 +123,7 @@ func (g *graph) release() {
 }
 
 func (g *graph) reset() {
-	g.alarm, g.uncaptured = -1, nil
+	g.alarm, g.uncaptured, g.hash, g.hashed = -1, nil, 0, 0
 	g.visited.reset()
 	g.twins.reset()
 	clear(g.forms)
@@ -176,7 +185,7 @@ func (g *graph) add(n *Node) int {
 		}
 		args = append(args, arg)
 		if e.node.kind == leaf {
-			g.reads = append(g.reads, e)
+			g.reads = append(g.reads, read{arg, e.stamp})
 		}
 	}
 	i := g.intern(n, args)
@@ -185,48 +194,59 @@ func (g *graph) add(n *Node) int {
 }
 
 func (g *graph) intern(n *Node, args []int) int {
-	it := item{Node: n, key: span{from: len(g.key)}, identity: span{from: len(g.identities)}}
+	keyFrom, identityFrom := len(g.key), len(g.identities)
 	g.describe(n)
 	for j, arg := range args {
 		if g.put(arg); arg < 0 {
 			g.describe(n.edges[j].node)
 		}
 	}
-	it.key.to, it.identity.to = len(g.key), len(g.identities)
-	key, identity := g.key[it.key.from:], g.identities[it.identity.from:]
-	hash := hashOf(identity, hashOf(key, 0))
+	key, identity := g.key[keyFrom:], g.identities[identityFrom:]
+	keyHash := hashOf(key, 0)
+	hash := hashOf(identity, keyHash)
 	if i, ok := g.twins.get(hash); ok {
 		twin := &g.items[i]
 		if slices.Equal(key, g.key[twin.key.from:twin.key.to]) && slices.Equal(identity, g.identities[twin.identity.from:twin.identity.to]) {
-			g.key, g.identities = g.key[:it.key.from], g.identities[:it.identity.from]
+			g.key, g.identities = g.key[:keyFrom], g.identities[:identityFrom]
 			return i
 		}
 	}
-	it.args = span{len(g.args), len(g.args) + len(args)}
+	g.hash, g.hashed = mix(g.hash+keyHash), len(g.key)
 	for j, arg := range args {
 		if arg < 0 {
-			arg = g.append(item{Node: n.edges[j].node})
+			arg = len(g.items)
+			g.append(n.edges[j].node)
 		}
 		g.args = append(g.args, arg)
 	}
-	g.twins.put(hash, len(g.items))
-	return g.append(it)
+	i, it := len(g.items), g.append(n)
+	it.args, it.key, it.identity = span{len(g.args) - len(args), len(g.args)}, span{keyFrom, len(g.key)}, span{identityFrom, len(g.identities)}
+	g.twins.put(hash, i)
+	return i
 }
 
-func (g *graph) append(it item) int {
-	switch it.kind {
+func (g *graph) append(n *Node) *item {
+	it := extend(&g.items)
+	switch it.Node = n; n.kind {
 	case leaf:
 		it.slot = len(g.operands)
-		g.operands = append(g.operands, launch.Operand{Memory: it.memory, Mode: device.Read, Region: it.region()})
+		o := extend(&g.operands)
+		o.Memory, o.Mode, o.Region.Layout, o.Region.ItemSize = n.memory, device.Read, n.Layout, n.DType.Size()
 	case alarm:
 		it.slot, g.alarm = len(g.operands), len(g.operands)
-		g.operands = append(g.operands, launch.Operand{})
+		extend(&g.operands)
 	case scalar:
 		it.slot = len(g.scalars)
-		g.scalars = append(g.scalars, it.bits)
+		g.scalars = append(g.scalars, n.bits)
 	}
-	g.items = append(g.items, it)
-	return len(g.items) - 1
+	return it
+}
+
+// extend appends a zero element and returns it. Filling it there is quicker than appending one that has just been filled.
+func extend[T any](list *[]T) *T {
+	var zero T
+	*list = append(*list, zero)
+	return &(*list)[len(*list)-1]
 }
 
 // describe adds a node's structure to the key, and what else tells it from others to the identities.
@@ -308,8 +328,8 @@ func (g *graph) addDestination(root int, into *Node) error {
 
 // checkFresh fails if something that the graph reads has been written since the read was built.
 func (g *graph) checkFresh() error {
-	for _, e := range g.reads {
-		if n := e.node; n.memory.WrittenSince(e.stamp, n.region()) {
+	for _, r := range g.reads {
+		if n := &g.items[r.item]; n.memory.WrittenSince(r.stamp, &g.operands[n.slot].Region) {
 			return fmt.Errorf("%w: its %v input of shape %s was written after the expression was built; "+
 				"build the expression after the write, Eval it before, or put both in one Run",
 				errs.Stale, n.DType, layout.Format(n.Shape))

@@ -44,17 +44,19 @@ type Node struct {
 	layout.Layout
 	DType dtype.DType
 
-	kind   kind
-	named  bool // the stream was chosen with On
-	depth  int32
-	stream *device.Stream
-	edges  []edge
-	inline [2]edge // spares most nodes a second allocation
-	memory *device.Memory
-	fn     *codegen.Func
-	bits   dtype.Bits
-	detail *detail
-	kept   []int
+	kind  kind
+	named bool // the stream was chosen with On
+	// reduced is set by WithReducedAxes, which gives reducedAxes.
+	reduced     bool
+	depth       int32
+	reducedAxes codegen.AxisSet
+	stream      *device.Stream
+	edges       []edge
+	inline      [2]edge // spares most nodes a second allocation
+	memory      *device.Memory
+	fn          *codegen.Func
+	bits        dtype.Bits
+	detail      *detail
 }
 
 // detail holds what few nodes need.
@@ -136,8 +138,12 @@ func (n *Node) Err() error {
 }
 
 // Leaf returns the node for elements that lie in memory.
-func Leaf(m *device.Memory, d dtype.DType, l layout.Layout) *Node {
-	return &Node{Layout: l, DType: d, kind: leaf, memory: m, stream: m.Stream()}
+func Leaf(m *device.Memory, d dtype.DType, l layout.Layout) *Node { return LeafIn(new(Node), m, d, l) }
+
+// LeafIn is [Leaf] in a zero Node that the caller provides.
+func LeafIn(n *Node, m *device.Memory, d dtype.DType, l layout.Layout) *Node {
+	n.Layout, n.DType, n.kind, n.memory, n.stream = l, d, leaf, m, m.Stream()
+	return n
 }
 
 // Memory returns what a leaf refers to, and nil for every other node.
@@ -188,15 +194,15 @@ func (n *Node) On(s *device.Stream) *Node {
 // Stream returns the stream named by [Node.On], else that of the first array that n reads, else nil.
 func (n *Node) Stream() *device.Stream { return n.stream }
 
-// WithKeptShape returns n, marked as a reduction that has this shape when its axes are kept.
-func (n *Node) WithKeptShape(shape []int) *Node {
+// WithReducedAxes returns n, marked as a reduction that has lost these axes of its input.
+func (n *Node) WithReducedAxes(axes codegen.AxisSet) *Node {
 	c := n.clone()
-	c.kept = append([]int{}, shape...)
+	c.reduced, c.reducedAxes = true, axes
 	return c
 }
 
-// KeptShape returns the shape given to [Node.WithKeptShape], or nil.
-func (n *Node) KeptShape() []int { return n.kept }
+// ReducedAxes returns the axes given to [Node.WithReducedAxes], and whether it was called.
+func (n *Node) ReducedAxes() (codegen.AxisSet, bool) { return n.reducedAxes, n.reduced }
 
 // Call applies a function of one result to each element. The arguments have the function's dtypes
 // and, unless raw, broadcast to shape.
@@ -217,26 +223,31 @@ func Cast(x *Node, d dtype.DType) *Node {
 	return Call(codegen.Cast(x.DType, d), x.Shape, x)
 }
 
-// Reduce folds a function over some axes of domain, to which the arguments broadcast unless raw.
-// The axes are distinct and not negative. The results lack them.
-func Reduce(fn *codegen.Func, domain, axes []int, args ...*Node) []*Node {
+// Reduce folds a function of one result over some axes of domain, to which the arguments broadcast
+// unless raw. The axes are distinct and not negative. The result lacks them.
+func Reduce(fn *codegen.Func, domain, axes []int, args ...*Node) *Node {
 	shape := make([]int, 0, len(domain)-len(axes))
 	for axis, extent := range domain {
 		if !slices.Contains(axes, axis) {
 			shape = append(shape, extent)
 		}
 	}
-	n := newNode(reduce, shape, soleResult(fn), args...).withFunc(fn)
-	axes = slices.Clone(axes)
-	slices.Sort(axes)
-	return results(n.withDetail(detail{domain: domain, axes: axes}), fn)
+	if !slices.IsSorted(axes) {
+		axes = slices.Sorted(slices.Values(axes))
+	}
+	return newNode(reduce, shape, soleResult(fn), args...).withFunc(fn).withDetail(detail{domain: domain, axes: axes})
+}
+
+// ReduceN is [Reduce] for a function with any number of results.
+func ReduceN(fn *codegen.Func, domain, axes []int, args ...*Node) []*Node {
+	return results(Reduce(fn, domain, axes, args...), fn)
 }
 
 // Scan folds a function of one result along an axis, in order, and gives each partial result. The
 // arguments broadcast to shape unless raw.
 func Scan(fn *codegen.Func, shape []int, axis int, args ...*Node) *Node {
 	if shape[axis] == 1 {
-		return Reduce(fn, shape, nil, args...)[0]
+		return Reduce(fn, shape, nil, args...)
 	}
 	return newNode(scan, shape, fn.Out[0].DType, args...).withFunc(fn).withDetail(detail{axes: []int{axis}})
 }

@@ -165,7 +165,7 @@ func planFor(g *graph, roots []Root, d *device.Device) (*plan, error) {
 	if g.put(t.Threads); t.Serial {
 		g.put(0)
 	}
-	hash := hashOf(g.key, uint64(addressOf(d)))
+	hash := hashOf(g.key[g.hashed:], g.hash+uint64(addressOf(d)))
 	if p, ok := plans.Get(hash); ok && p.device == d && slices.Equal(p.key, g.key) {
 		return p, nil
 	}
@@ -253,7 +253,7 @@ func (p *plan) compile(d *device.Device) error {
 func (p *plan) run(g *graph, roots []Root, stream *device.Stream) (err error) {
 	own := len(g.operands)
 	for range p.temporaries {
-		g.operands = append(g.operands, launch.Operand{})
+		extend(&g.operands)
 	}
 	allocate := func(slot, bytes int, forHost bool) (err error) {
 		o := &g.operands[slot]

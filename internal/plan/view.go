@@ -37,7 +37,7 @@ func viewLayout(l layout.Layout, shape, start []int, moves []Move) layout.Layout
 
 func (n *Node) withLayout(l layout.Layout) *Node {
 	c := n.clone()
-	c.Layout, c.kept = l, nil
+	c.Layout, c.reduced = l, false
 	return c
 }
 
