@@ -120,20 +120,15 @@ type Element interface {
 func For[T Element]() DType { return OfType(reflect.TypeFor[T]()) }
 
 // OfType returns the dtype of a Go type, or Invalid if it has none.
-func OfType(t reflect.Type) DType {
-	switch t {
-	case reflect.TypeFor[int]():
-		return Int64
-	case reflect.TypeFor[uint]():
-		return Uint64
-	}
+func OfType(t reflect.Type) DType { return byGoType[t] }
+
+var byGoType = func() map[reflect.Type]DType {
+	types := map[reflect.Type]DType{reflect.TypeFor[int](): Int64, reflect.TypeFor[uint](): Uint64}
 	for _, d := range All {
-		if table[d].goType == t {
-			return d
-		}
+		types[table[d].goType] = d
 	}
-	return Invalid
-}
+	return types
+}()
 
 // Named returns the type that NumPy calls name, or Invalid.
 func Named(name string) DType {

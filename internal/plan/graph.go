@@ -46,16 +46,15 @@ type graph struct {
 
 	// visited finds a node's item by the node's address.
 	visited table
-	// twins finds an earlier item by the hash of its part of the key and of the identities.
-	twins      table
-	identities []int
+	// twins finds an earlier item by the hash of its part of the key and of its data.
+	twins table
 }
 
 type item struct {
 	*Node
 	// slot numbers a leaf among the operands, and a scalar among the scalars.
-	slot                int
-	args, key, identity span
+	slot      int
+	args, key span
 }
 
 type span struct{ from, to int }
@@ -78,7 +77,7 @@ const (
 var spareGraphs = sync.Pool{New: func() any { return &graph{forms: map[*Output]*Node{}, shared: map[*Output]bool{}} }}
 
 // addressOf tells apart things that the roots keep alive.
-func addressOf[T any](p *T) int { return int(uintptr(unsafe.Pointer(p))) }
+func addressOf[T any](p *T) uint64 { return uint64(uintptr(unsafe.Pointer(p))) }
 
 func hashOf(words []int, hash uint64) uint64 {
 	for _, word := range words {
@@ -130,7 +129,7 @@ func (g *graph) reset() {
 	clear(g.items)
 	clear(g.operands)
 	clear(g.reads)
-	g.items, g.args, g.roots, g.key, g.identities = g.items[:0], g.args[:0], g.roots[:0], g.key[:0], g.identities[:0]
+	g.items, g.args, g.roots, g.key = g.items[:0], g.args[:0], g.roots[:0], g.key[:0]
 	g.operands, g.scalars, g.clashes, g.reads = g.operands[:0], g.scalars[:0], g.clashes[:0], g.reads[:0]
 }
 
@@ -153,8 +152,8 @@ func (g *graph) putList(values []int) {
 
 // add returns the item for a node.
 func (g *graph) add(n *Node) int {
-	if i, ok := g.visited.get(uint64(addressOf(n))); ok {
-		return i
+	if i := *g.visited.place(addressOf(n)); i >= 0 {
+		return int(i)
 	}
 	if n.kind == library {
 		if g.shared[n.origin()] && n.detail.plain != nil {
@@ -189,29 +188,30 @@ func (g *graph) add(n *Node) int {
 		}
 	}
 	i := g.intern(n, args)
-	g.visited.put(uint64(addressOf(n)), i)
+	*g.visited.place(addressOf(n)) = int32(i)
 	return i
 }
 
+// intern returns the item of a node's twin, or a new one. The argument for a scalar is -1.
 func (g *graph) intern(n *Node, args []int) int {
-	keyFrom, identityFrom := len(g.key), len(g.identities)
+	start, data := len(g.key), n.dataHash()
 	g.describe(n)
 	for j, arg := range args {
 		if g.put(arg); arg < 0 {
 			g.describe(n.edges[j].node)
+			data = mix(data + n.edges[j].node.dataHash())
 		}
 	}
-	key, identity := g.key[keyFrom:], g.identities[identityFrom:]
-	keyHash := hashOf(key, 0)
-	hash := hashOf(identity, keyHash)
-	if i, ok := g.twins.get(hash); ok {
-		twin := &g.items[i]
-		if slices.Equal(key, g.key[twin.key.from:twin.key.to]) && slices.Equal(identity, g.identities[twin.identity.from:twin.identity.to]) {
-			g.key, g.identities = g.key[:keyFrom], g.identities[:identityFrom]
-			return i
+	key := g.key[start:]
+	hash := hashOf(key, 0)
+	twin := g.twins.place(hash + data)
+	if *twin >= 0 {
+		if it := &g.items[*twin]; slices.Equal(key, g.key[it.key.from:it.key.to]) && n.hasDataOf(it.Node) {
+			g.key = g.key[:start]
+			return int(*twin)
 		}
 	}
-	g.hash, g.hashed = mix(g.hash+keyHash), len(g.key)
+	g.hash, g.hashed = mix(g.hash+hash), len(g.key)
 	for j, arg := range args {
 		if arg < 0 {
 			arg = len(g.items)
@@ -219,10 +219,25 @@ func (g *graph) intern(n *Node, args []int) int {
 		}
 		g.args = append(g.args, arg)
 	}
-	i, it := len(g.items), g.append(n)
-	it.args, it.key, it.identity = span{len(g.args) - len(args), len(g.args)}, span{keyFrom, len(g.key)}, span{identityFrom, len(g.identities)}
-	g.twins.put(hash, i)
-	return i
+	*twin = int32(len(g.items))
+	it := g.append(n)
+	it.args, it.key = span{len(g.args) - len(args), len(g.args)}, span{start, len(g.key)}
+	return int(*twin)
+}
+
+// dataHash covers what the key leaves out: where a leaf lies, and a scalar's value.
+func (n *Node) dataHash() uint64 {
+	low, high := binary.LittleEndian.Uint64(n.bits[:]), binary.LittleEndian.Uint64(n.bits[8:])
+	return mix(addressOf(n.memory)+low) + uint64(n.Offset) + high
+}
+
+// hasDataOf reports whether two nodes of one structure give the same elements.
+func (n *Node) hasDataOf(other *Node) bool {
+	if n.kind == scatter && !n.detail.based { // Its result depends on where it is put.
+		return false
+	}
+	return n.memory == other.memory && n.Offset == other.Offset && n.bits == other.bits &&
+		slices.EqualFunc(n.edges, other.edges, func(a, b edge) bool { return a.node.bits == b.node.bits })
 }
 
 func (g *graph) append(n *Node) *item {
@@ -249,7 +264,7 @@ func extend[T any](list *[]T) *T {
 	return &(*list)[len(*list)-1]
 }
 
-// describe adds a node's structure to the key, and what else tells it from others to the identities.
+// describe adds a node's structure to the key.
 func (g *graph) describe(n *Node) {
 	g.key = append(g.key, int(n.kind)|int(n.DType)<<8|len(n.Shape)<<16|len(n.edges)<<24)
 	g.put(n.Shape...)
@@ -257,12 +272,10 @@ func (g *graph) describe(n *Node) {
 	case leaf:
 		g.put(n.Strides...)
 		g.put(n.phase())
-		g.identities = append(g.identities, addressOf(n.memory), n.Offset)
 	case scalar:
 		if n.detail != nil && n.detail.uncaptured != nil {
 			g.uncaptured = n.detail.uncaptured
 		}
-		g.identities = append(g.identities, int(binary.LittleEndian.Uint64(n.bits[:])), int(binary.LittleEndian.Uint64(n.bits[8:])))
 	case ramp:
 		g.put(n.Strides...)
 		g.put(n.Offset)
@@ -290,10 +303,6 @@ func (g *graph) describe(n *Node) {
 		for _, letter := range []byte(name) {
 			g.put(int(letter))
 		}
-	}
-	if n.kind == scatter && !n.detail.based {
-		// Its result depends on where it is put, so it is nobody's twin.
-		g.identities = append(g.identities, len(g.items))
 	}
 	if n.fn != nil {
 		g.put(int(n.fn.ID()))

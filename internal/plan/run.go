@@ -165,7 +165,7 @@ func planFor(g *graph, roots []Root, d *device.Device) (*plan, error) {
 	if g.put(t.Threads); t.Serial {
 		g.put(0)
 	}
-	hash := hashOf(g.key[g.hashed:], g.hash+uint64(addressOf(d)))
+	hash := hashOf(g.key[g.hashed:], g.hash+addressOf(d))
 	if p, ok := plans.Get(hash); ok && p.device == d && slices.Equal(p.key, g.key) {
 		return p, nil
 	}

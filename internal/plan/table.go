@@ -27,6 +27,19 @@ func (t *table) reset() {
 	}
 }
 
+// place returns where a key's item is kept, until the next call. The item of a new key is -1.
+func (t *table) place(key uint64) *int32 {
+	if 2*t.count >= len(t.entries) {
+		t.grow()
+	}
+	e := t.find(key)
+	if e.era != t.era {
+		e.key, e.item, e.era = key, -1, t.era
+		t.count++
+	}
+	return &e.item
+}
+
 // find returns the entry for a key, or the free one where it would go.
 func (t *table) find(key uint64) *entry {
 	for at := mix(key) >> 32; ; at++ {
@@ -36,20 +49,12 @@ func (t *table) find(key uint64) *entry {
 	}
 }
 
-func (t *table) get(key uint64) (int, bool) {
-	e := t.find(key)
-	return int(e.item), e.era == t.era
-}
-
-func (t *table) put(key uint64, item int) {
-	if t.count++; 2*t.count > len(t.entries) {
-		old := t.entries
-		t.entries = make([]entry, 4*len(old))
-		for _, e := range old {
-			if e.era == t.era {
-				*t.find(e.key) = e
-			}
+func (t *table) grow() {
+	old := t.entries
+	t.entries = make([]entry, 4*len(old))
+	for _, e := range old {
+		if e.era == t.era {
+			*t.find(e.key) = e
 		}
 	}
-	*t.find(key) = entry{key, int32(item), t.era}
 }
