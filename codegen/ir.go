@@ -139,11 +139,17 @@ type Kernel struct {
 
 // NewKernel returns the kernel with as few axes as will do. Two axes of a kind become one wherever
 // every address steps through them as through one: (4, 5) with strides (10, 2) is (20) with stride 2.
+// A reduced axis that runs backward through memory is turned round first.
 func NewKernel(extents []int, parallel, group AxisSet, values []*Value) *Kernel {
 	k := &Kernel{Extents: slices.Clone(extents), Parallel: parallel, Group: group, Values: values}
 	live := parallel | group
 	for _, v := range values {
 		live |= v.Over
+	}
+	for axis := range live.All() {
+		if k.foldsBackward(axis) {
+			k.reverse(axis)
+		}
 	}
 	for inner := range live.All() {
 		for merged := live.Has(inner); merged; {
@@ -169,6 +175,34 @@ func NewKernel(extents []int, parallel, group AxisSet, values []*Value) *Kernel 
 		v.Axes &^= v.Over
 	}
 	return k
+}
+
+// foldsBackward reports whether an axis is reduced, in any order, and every access along it runs backward.
+func (k *Kernel) foldsBackward(axis int) bool {
+	folded, backward := false, false
+	for _, v := range k.Values {
+		switch {
+		case v.Kind == Reduce && v.Over.Has(axis):
+			if folded = true; v.Func.Fold.OrderedStep != "" {
+				return false
+			}
+		case v.Kind == Load || v.Kind == Store:
+			if v.Address.Strides[axis] > 0 {
+				return false
+			}
+			backward = backward || v.Address.Strides[axis] < 0
+		}
+	}
+	return folded && backward
+}
+
+func (k *Kernel) reverse(axis int) {
+	for _, v := range k.Values {
+		if a := &v.Address; a.Strides != nil {
+			a.Offset += a.Strides[axis] * (k.Extents[axis] - 1)
+			a.Strides[axis] = -a.Strides[axis]
+		}
+	}
 }
 
 func (k *Kernel) nests(outer, inner int) bool {

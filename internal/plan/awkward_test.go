@@ -201,3 +201,21 @@ func TestAUsersTextNeverSeesItsOwnResults(t *testing.T) {
 	require.NoError(t, nd.MapInto(k, x, x))
 	require.Equal(t, []int32{4, 1, 0}, must(nd.ToSlice[int32](x)))
 }
+
+func TestAFoldOfAReversedAxisKeepsItsPositions(t *testing.T) {
+	for name, target := range targets {
+		restore := plan.ForceTarget(target)
+		reversed := data(nd.Int64, 37, 301).Flip(1)
+		copied := must(reversed.Eval()).Expr
+		for i, fold := range []func(x nd.Expr) nd.Expr{
+			func(x nd.Expr) nd.Expr { return x.Mul(nd.Arange(nd.Int64, 301)).Sum(1) },
+			func(x nd.Expr) nd.Expr { return x.Mul(nd.Arange(nd.Int64, 37*301).Reshape(37, 301)).Sum() },
+			func(x nd.Expr) nd.Expr { return x.ArgMax(1).Add(x.Max(1)) },
+			func(x nd.Expr) nd.Expr { return x.Sub(x.Max(1).KeepDims()) },
+			func(x nd.Expr) nd.Expr { return x.CumSum(1).Sum(1) },
+		} {
+			require.Equal(t, must(nd.ToSlice[int64](fold(copied))), must(nd.ToSlice[int64](fold(reversed))), "fold %d on %s", i, name)
+		}
+		restore()
+	}
+}

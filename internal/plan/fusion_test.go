@@ -114,6 +114,7 @@ func programs(t *testing.T) map[string]program {
 		"odd lines":               {f32(4096, 4097).Add(f32(4097)), 1, 0, "vectors of 4"},
 		"odd columns of bytes":    {unset(t, nd.Uint8, 1<<13, 2371).Flip(1).Sum(0), 1, 4 * small, "vectors of 16"},
 		"short lines of bytes":    {unset(t, nd.Uint8, 1<<16, 237).Flip(1).Sum(0), 1, 4 * small, "boxes"},
+		"reversed sum":            {f32(4097, 4099).Flip(1).Sum(), 1, small, "vectors of 4"},
 		"three ways":              {cube.Add(cube.T()).Add(cube.SwapAxes(1, 2)), 1, 0, "boxes"},
 		"large stretched operand": {f32(8, 1<<21).Add(f32(1 << 21)), 1, 0, "boxes"},
 		"crossed sum":             {matrix.Mul(matrix.T()).Sum(), 1, small, "boxes"},
