@@ -113,10 +113,10 @@ func (b *batch) outcomeOf(outcomes ndarray.Expr, cause error) error {
 
 // converge runs an iteration. Jacobi's method, which the batched routines use, gives up on some
 // ill-conditioned matrices that the plain ones finish. It also takes a NaN for a zero, so what it reads
-// of the matrices is checked.
-func (b *batch) converge(read ndarray.Expr, iterate func()) {
+// of the matrices is checked. That expression is built while the device works.
+func (b *batch) converge(read func() ndarray.Expr, iterate func()) {
 	outcome := func() error {
-		return b.outcomeOf(read.IsFinite().All(-2, -1).Ravel().Where(b.Load(b.info), 1), ErrNotConverged)
+		return b.outcomeOf(read().IsFinite().All(-2, -1).Ravel().Where(b.Load(b.info), 1), ErrNotConverged)
 	}
 	iterate()
 	err := outcome()

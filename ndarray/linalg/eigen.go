@@ -31,7 +31,7 @@ func syev(j *routine.Job, out, in []cuda.View) {
 	if !c.Vectors {
 		a = j.Scratch(c.DType, in[0].Shape...)
 	}
-	b.converge(j.Load(in[0]).Tril(0), func() {
+	b.converge(func() expr { return j.Load(in[0]).Tril(0) }, func() {
 		j.Store(a, j.Load(in[0]).MatrixTranspose())
 		b.run(c, operands{a: a, values: out[0]})
 	})
