@@ -46,6 +46,9 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		{nd.Stack(0, []*nd.Array{m, nil}), nd.ErrValue, "nil"},
 		{m.Sum(2), nd.ErrAxis, "sum of shape (2, 3): axis 2 is out of range"},
 		{m.Greater(0).PTP(), nd.ErrDType, "ptp of shape (2, 3)"},
+		{m.Matmul(m.T()).KeepDims(), nd.ErrValue, "straight after a reduction"},
+		{nd.Einsum("ij->i", m).KeepDims(), nd.ErrValue, "straight after a reduction"},
+		{m.Slice(nd.To(1)).CumSum(0).KeepDims(), nd.ErrValue, "straight after a reduction"},
 		{m.Sum(1).Add(1).KeepDims(), nd.ErrValue, "straight after a reduction"},
 	} {
 		assert.ErrorIs(t, row.e.Err(), row.class, row.message)

@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gonda/gonda/codegen"
 	"github.com/gonda/gonda/internal/dtype"
 	"github.com/gonda/gonda/internal/errs"
 	"github.com/gonda/gonda/internal/layout"
@@ -154,7 +153,7 @@ func (f factor) sumTo(kept labels) factor {
 	if len(axes) == 0 || f.Err() != nil {
 		return f
 	}
-	return factor{lanes{domain: f.root.Shape, axes: axes}.fold(codegen.Sum, f.Expr), f.labels.among(kept)}
+	return factor{innerSum(f.Expr, axes), f.labels.among(kept)}
 }
 
 // bestPair picks the two factors to multiply next: of those that share a label, if any do, the

@@ -62,6 +62,11 @@ func (l lanes) fold(r codegen.Reduction, x Expr) Expr {
 	return Expr{plan.Reduce(r.Func(x.DType(), Int32), l.domain, l.axes, x.node())}
 }
 
+// innerSum adds x up along some axes as a part of another operation, which KeepDims must not follow.
+func innerSum(x Expr, axes []int) Expr {
+	return Expr{lanes{domain: x.root.Shape, axes: axes}.fold(codegen.Sum, x).root.WithoutReducedAxes()}
+}
+
 // foldWith is fold for those that take a second argument.
 func (l lanes) foldWith(r codegen.Reduction, x, second Expr) Expr {
 	x = x.cast(accumulatorType(x.DType()))

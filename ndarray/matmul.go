@@ -3,7 +3,6 @@ package ndarray
 import (
 	"slices"
 
-	"github.com/gonda/gonda/codegen"
 	"github.com/gonda/gonda/internal/dtype"
 	"github.com/gonda/gonda/internal/errs"
 	"github.com/gonda/gonda/internal/layout"
@@ -100,5 +99,5 @@ func sumOfProducts(a, b Expr, axes []int) Expr {
 	if terms.Err() != nil || len(axes) == 0 {
 		return terms
 	}
-	return lanes{domain: terms.root.Shape, axes: axes}.fold(codegen.Sum, terms)
+	return innerSum(terms, axes)
 }

@@ -152,8 +152,12 @@ func (g *graph) putList(values []int) {
 
 // add returns the item for a node.
 func (g *graph) add(n *Node) int {
-	if i := *g.visited.place(addressOf(n)); i >= 0 {
-		return int(i)
+	seen := g.visited.place(addressOf(n))
+	if *seen < 0 && n.kind == leaf {
+		*seen = int32(g.intern(n, nil))
+	}
+	if *seen >= 0 {
+		return int(*seen)
 	}
 	if n.kind == library {
 		if g.shared[n.origin()] && n.detail.plain != nil {
@@ -273,8 +277,8 @@ func (g *graph) describe(n *Node) {
 		g.put(n.Strides...)
 		g.put(n.phase())
 	case scalar:
-		if n.detail != nil && n.detail.uncaptured != nil {
-			g.uncaptured = n.detail.uncaptured
+		if n.detail != nil && n.detail.err != nil {
+			g.uncaptured = n.detail.err
 		}
 	case ramp:
 		g.put(n.Strides...)

@@ -42,7 +42,7 @@ type Output struct {
 
 // Library returns the results of a routine. One call makes them all.
 func Library(r Routine, outputs []Output, args ...*Node) []*Node {
-	d := detail{routine: r, outputs: outputs}
+	d := detail{libraryDetail: &libraryDetail{routine: r, outputs: outputs}}
 	if len(outputs) == 1 {
 		return []*Node{newNode(library, outputs[0].Shape, outputs[0].DType, args...).withDetail(d)}
 	}
@@ -78,8 +78,8 @@ func Amend(n *Node, r Routine, scalars []*Node, initial *Node) *Node {
 	if last := n.edges[len(n.edges)-1]; n.detail.based && last.node == initial {
 		edges[len(edges)-1] = last
 	}
-	amended.edges, amended.inline = edges, [2]edge{}
-	return amended.withDetail(detail{routine: r, outputs: n.detail.outputs, scalars: len(scalars), based: initial != nil})
+	amended.edges = edges
+	return amended.withDetail(detail{libraryDetail: &libraryDetail{routine: r, outputs: n.detail.outputs, scalars: len(scalars)}, based: initial != nil})
 }
 
 // Otherwise gives a node from [Amend] its plain form: the same result, as arithmetic on the node that
@@ -88,8 +88,8 @@ func (n *Node) Otherwise(plain *Node) *Node {
 	if n.kind == failed {
 		return n
 	}
-	d := *n.detail
-	d.plain = plain
+	d, call := *n.detail, *n.detail.libraryDetail
+	d.libraryDetail, call.plain = &call, plain
 	return n.clone().withDetail(d)
 }
 

@@ -46,35 +46,38 @@ type Node struct {
 
 	kind  kind
 	named bool // the stream was chosen with On
-	// reduced is set by WithReducedAxes, which gives reducedAxes.
+	// reduced is set for the result of a reduction, which has lost reducedAxes of its input.
 	reduced     bool
 	depth       int32
 	reducedAxes codegen.AxisSet
 	stream      *device.Stream
 	edges       []edge
-	inline      [2]edge // spares most nodes a second allocation
 	memory      *device.Memory
 	fn          *codegen.Func
 	bits        dtype.Bits
 	detail      *detail
 }
 
-// detail holds what few nodes need.
+// detail holds what few nodes need. Small calls pay for every byte of it and of a Node, in Go's collections.
 type detail struct {
-	err        error
-	weak       dtype.Scalar
-	start      []int  // view
-	moves      []Move // view
-	domain     []int  // reduce and scatter: the shape of the input
-	axes       []int  // reduce: sorted; scan and join: one axis; pick: the result's number
-	routine    Routine
-	outputs    []Output // library
-	scalars    int      // library: how many of its last arguments, before any base, are scalars
-	based      bool     // library and scatter: the last argument gives the result's first contents
-	plain      *Node    // library: the same result, with no arithmetic folded into the call
-	uncaptured error    // scalar: why it cannot be part of a graph
-	combine    codegen.Combine
-	assign     func(source *Node) (Root, error)
+	start   []int  // view
+	moves   []Move // view
+	domain  []int  // reduce and scatter: the shape of the input
+	axes    []int  // reduce: sorted; scan and join: one axis; pick: the result's number
+	based   bool   // library and scatter: the last argument gives the result's first contents
+	combine codegen.Combine
+	assign  func(source *Node) (Root, error)
+	*libraryDetail
+	weak *dtype.Scalar
+	// err is that of a failed node, or why a scalar cannot be part of a graph.
+	err error
+}
+
+type libraryDetail struct {
+	routine Routine
+	outputs []Output
+	scalars int   // how many of its last arguments, before any base, are scalars
+	plain   *Node // the same result, with no arithmetic folded into the call
 }
 
 // An edge to a leaf remembers when it was made, which is the moment that NumPy would have read it.
@@ -84,8 +87,12 @@ type edge struct {
 }
 
 func newNode(k kind, shape []int, d dtype.DType, args ...*Node) *Node {
-	n := &Node{Layout: layout.Layout{Shape: shape}, DType: d, kind: k}
-	n.edges = n.inline[:0]
+	var whole struct {
+		Node
+		room [2]edge // spares most nodes a second allocation
+	}
+	n := &whole.Node
+	n.Shape, n.DType, n.kind, n.edges = shape, d, k, whole.room[:0]
 	for _, arg := range args {
 		if arg.kind == failed {
 			return arg
@@ -164,20 +171,20 @@ func WeakScalar(value dtype.Scalar) *Node {
 	if n.kind == failed {
 		n = Scalar(value, dtype.Uint64)
 	}
-	return n.withDetail(detail{weak: value})
+	return n.withDetail(detail{weak: &value})
 }
 
 // Uncapturable returns a scalar that makes a run fail with the given error if its stream captures.
 func Uncapturable(scalar *Node, reason error) *Node {
-	return scalar.clone().withDetail(detail{uncaptured: reason})
+	return scalar.clone().withDetail(detail{err: reason})
 }
 
 // Weak returns the value of a node made by [WeakScalar].
 func (n *Node) Weak() (dtype.Scalar, bool) {
-	if n.kind != scalar || n.detail == nil || !n.detail.weak.Source.Valid() {
+	if n.kind != scalar || n.detail == nil || n.detail.weak == nil {
 		return dtype.Scalar{}, false
 	}
-	return n.detail.weak, true
+	return *n.detail.weak, true
 }
 
 // Ramp returns the integers that a layout gives as positions: Offset plus each index times its
@@ -196,12 +203,22 @@ func (n *Node) Stream() *device.Stream { return n.stream }
 
 // WithReducedAxes returns n, marked as a reduction that has lost these axes of its input.
 func (n *Node) WithReducedAxes(axes codegen.AxisSet) *Node {
+	if n.reduced && n.reducedAxes == axes {
+		return n
+	}
 	c := n.clone()
 	c.reduced, c.reducedAxes = true, axes
 	return c
 }
 
-// ReducedAxes returns the axes given to [Node.WithReducedAxes], and whether it was called.
+// WithoutReducedAxes returns n, for an operation that is a reduction only on the inside.
+func (n *Node) WithoutReducedAxes() *Node {
+	c := n.clone()
+	c.reduced = false
+	return c
+}
+
+// ReducedAxes returns the axes of a [Reduce] or those given to [Node.WithReducedAxes], if there was either.
 func (n *Node) ReducedAxes() (codegen.AxisSet, bool) { return n.reducedAxes, n.reduced }
 
 // Call applies a function of one result to each element. The arguments have the function's dtypes
@@ -235,7 +252,11 @@ func Reduce(fn *codegen.Func, domain, axes []int, args ...*Node) *Node {
 	if !slices.IsSorted(axes) {
 		axes = slices.Sorted(slices.Values(axes))
 	}
-	return newNode(reduce, shape, soleResult(fn), args...).withFunc(fn).withDetail(detail{domain: domain, axes: axes})
+	n := newNode(reduce, shape, soleResult(fn), args...).withFunc(fn).withDetail(detail{domain: domain, axes: axes})
+	if n.kind != failed {
+		n.reduced, n.reducedAxes = true, codegen.AxisOf(axes...)
+	}
+	return n
 }
 
 // ReduceN is [Reduce] for a function with any number of results.
@@ -247,7 +268,7 @@ func ReduceN(fn *codegen.Func, domain, axes []int, args ...*Node) []*Node {
 // arguments broadcast to shape unless raw.
 func Scan(fn *codegen.Func, shape []int, axis int, args ...*Node) *Node {
 	if shape[axis] == 1 {
-		return Reduce(fn, shape, nil, args...)
+		return Reduce(fn, shape, nil, args...).WithoutReducedAxes()
 	}
 	return newNode(scan, shape, fn.Out[0].DType, args...).withFunc(fn).withDetail(detail{axes: []int{axis}})
 }
