@@ -47,6 +47,8 @@ const (
 const (
 	// MaxJacobi is the largest extent at which the batched Gesvd takes more than one matrix.
 	MaxJacobi = 32
+	// MaxSmallSyev is the largest order at which the batched Syev is quick for even a few matrices.
+	MaxSmallSyev = 128
 	// MaxBatch is the most matrices that one call takes.
 	MaxBatch = 1<<16 - 1
 )

@@ -132,6 +132,8 @@ func (c *solverCall) routine() (solverRoutine, error) {
 		return c.syevBatched(), nil
 	case c.Routine == driver.Syev && batched:
 		return c.syevjBatched(), nil
+	case c.Routine == driver.Syev && c.Vectors && c.N <= driver.MaxSmallSyev && cusolverDnXsyevBatchedExists():
+		return c.syevPaired(), nil
 	case c.Routine == driver.Syev:
 		return c.syevd(), nil
 	case c.Routine == driver.Gesvd && batched && c.M > driver.MaxJacobi:

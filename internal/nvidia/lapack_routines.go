@@ -1,5 +1,7 @@
 package nvidia
 
+import "cmp"
+
 // Each method here spells one routine's arguments. Matrices have no gaps, so a leading dimension is
 // always the number of rows.
 
@@ -70,6 +72,36 @@ func (c *solverCall) syevBatched() solverRoutine {
 	}, func(w *solverWork) solverStatus {
 		return cusolverDnXsyevBatched(c.handle, c.params, c.job, blasLower, c.N, t, c.A, c.N, c.realElement, c.Values, t,
 			w.ptr, w.onDevice, w.host, w.onHost, c.Info, c.Batch)
+	}}
+}
+
+// syevPaired gives the batched routine two copies of one small matrix. It finishes those in half the
+// time of syevd, to which it would pass a batch of one.
+func (c *solverCall) syevPaired() solverRoutine {
+	call, pair := *c.LAPACKCall, *c
+	call.Batch, pair.LAPACKCall = 2, &call
+	batched := pair.syevBatched()
+	// The pair's operands come first in the workspace, each aligned as an allocation is.
+	matrix, values, info := c.N*c.N*c.DType.Size(), c.N*c.DType.Real().Size(), 4
+	room := func(bytes int) devicePtr { return devicePtr(2*bytes+255) &^ 255 }
+	move := func(to, from devicePtr, bytes int) solverStatus {
+		if cuMemcpyAsync(to, from, bytes, c.stream) != success {
+			return solverExecutionFailed
+		}
+		return 0
+	}
+	return solverRoutine{func(w *solverWork) solverStatus {
+		status := batched.size(w)
+		w.onDevice += int(room(matrix) + room(values) + room(info))
+		return status
+	}, func(w *solverWork) solverStatus {
+		call.A, call.Values, call.Info = w.ptr, w.ptr+room(matrix), w.ptr+room(matrix)+room(values)
+		w.ptr = call.Info + room(info)
+		w.onDevice -= int(w.ptr - call.A)
+		if status := cmp.Or(move(call.A, c.A, matrix), move(call.A+devicePtr(matrix), c.A, matrix)); status != 0 {
+			return status
+		}
+		return cmp.Or(batched.run(w), move(c.A, call.A, matrix), move(c.Values, call.Values, values), move(c.Info, call.Info, info))
 	}}
 }
 

@@ -124,6 +124,9 @@ func TestNaNIsNeverANumber(t *testing.T) {
 		_, err := ndarray.ToSlice[float64](result)
 		assert.ErrorIs(t, err, linalg.ErrNotConverged)
 	}
+	_, vectors := linalg.Eigh(ndarray.Identity(f64, 50).Mul(math.NaN()))
+	_, err := vectors.Eval()
+	assert.ErrorIs(t, err, linalg.ErrNotConverged)
 }
 
 func TestABatchLongerThanOneCall(t *testing.T) {

@@ -153,7 +153,7 @@ func TestSVD(t *testing.T) {
 }
 
 func TestEigh(t *testing.T) {
-	forEach(t, [][]int{{32, 32}, {33, 33}, {2, 3, 5, 5}, {3, 40, 40}}, func(p problem) {
+	forEach(t, [][]int{{32, 32}, {33, 33}, {71, 71}, {129, 129}, {2, 3, 5, 5}, {3, 40, 40}}, func(p problem) {
 		a := p.dominant().upload()
 		got, alone := p.run(linalg.Eigh(a)), p.run(linalg.Eigvalsh(a))
 		for i, form := range p.hermitian() {
