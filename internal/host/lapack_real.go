@@ -55,11 +55,17 @@ func (f realFactoriser) Orgqr(a dense[float64], scales []float64) {
 	})
 }
 
-func (f realFactoriser) Syev(a dense[float64], values []float64, vectors bool) (ok bool) {
+// Syev takes Dsyev's steps itself, since the Dsterf in that panics on very small or very large elements.
+func (f realFactoriser) Syev(a dense[float64], values []float64, vectors bool) bool {
+	n := a.rows
+	offDiagonal, scales := make([]float64, n), make([]float64, n)
 	withWork(func(work []float64, size int) {
-		ok = f.native.Dsyev(either(vectors, lapack.EVCompute, lapack.EVNone), blas.Lower, a.rows, a.data, a.columns, values, work, size)
+		f.native.Dsytrd(blas.Lower, n, a.data, n, values, offDiagonal, scales, work, size)
 	})
-	return ok
+	if vectors {
+		withWork(func(work []float64, size int) { f.native.Dorgtr(blas.Lower, n, a.data, n, scales, work, size) })
+	}
+	return f.native.Dsteqr(either(vectors, lapack.EVOrig, lapack.EVCompNone), n, values, offDiagonal, a.data, n, make([]float64, 2*n))
 }
 
 func (f realFactoriser) Gesvd(a dense[float64], values []float64, u, adjoint dense[float64]) (ok bool) {
