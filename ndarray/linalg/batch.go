@@ -111,19 +111,24 @@ func (b *batch) outcomeOf(outcomes ndarray.Expr, cause error) error {
 	}
 }
 
-// converge runs an iteration. Jacobi's method, which the batched routines use, gives up on some
-// ill-conditioned matrices that the plain ones finish. It also takes a NaN for a zero, so what it reads
-// of the matrices is checked. That expression is built while the device works.
-func (b *batch) converge(read func() ndarray.Expr, iterate func()) {
-	outcome := func() error {
-		return b.outcomeOf(read().IsFinite().All(-2, -1).Ravel().Where(b.Load(b.info), 1), ErrNotConverged)
+// converge runs an iteration that reads some elements and finds values in proportion to them. iterate
+// passes its input through safe, which makes it zero if it is not finite, and scales it up if it is small:
+// cuSOLVER would otherwise lose the rounding errors from which it builds the vectors of repeated values.
+//
+// Jacobi's method, which the batched routines use, gives up on some ill-conditioned matrices that the
+// plain ones finish. It also takes a NaN for a zero, so it cannot be left to report one.
+func (b *batch) converge(read expr, values cuda.View, iterate func(safe func(expr) expr)) {
+	peaks := b.peaks(read, -2, -1)
+	finite, factors := peaks.IsFinite(), towardOne(peaks).Maximum(1)
+	attempt := func() error {
+		iterate(func(a expr) expr { return finite.Where(a.Mul(factors), 0) })
+		b.Store(values, b.Load(values).Div(factors.Squeeze(-1)))
+		return b.outcomeOf(finite.Ravel().Where(b.Load(b.info), 1), ErrNotConverged)
 	}
-	iterate()
-	err := outcome()
+	err := attempt()
 	if err != nil && b.together {
 		b.together = false
-		iterate()
-		err = outcome()
+		err = attempt()
 	}
 	b.Fail(err)
 }

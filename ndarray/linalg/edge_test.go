@@ -124,9 +124,13 @@ func TestNaNIsNeverANumber(t *testing.T) {
 		_, err := ndarray.ToSlice[float64](result)
 		assert.ErrorIs(t, err, linalg.ErrNotConverged)
 	}
-	_, vectors := linalg.Eigh(ndarray.Identity(f64, 50).Mul(math.NaN()))
-	_, err := vectors.Eval()
-	assert.ErrorIs(t, err, linalg.ErrNotConverged)
+	for _, n := range []int{50, 130} {
+		infinite := ndarray.Identity(f64, n).Add(math.Inf(1))
+		for _, result := range append(list(linalg.Eigh(infinite)), list(linalg.SVD(infinite))...) {
+			_, err := result.Eval()
+			assert.ErrorIs(t, err, linalg.ErrNotConverged)
+		}
+	}
 }
 
 func TestABatchLongerThanOneCall(t *testing.T) {

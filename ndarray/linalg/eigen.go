@@ -23,16 +23,24 @@ func Eigvalsh(a any) ndarray.Expr {
 	return routine.Routine{Name: "eigvalsh", Work: syev}.Apply([]routine.Output{x.each(x.DType().Real(), x.rows)}, x.expr)[0]
 }
 
+// suitsBatchedEigh reports whether cuSOLVER's batched routines should take some matrices of order n.
+// Past a small order, a call takes as long as several plain ones, however few matrices it has.
+func suitsBatchedEigh(d ndarray.DType, count, n int) bool {
+	const several, mostOrder = 6, 1024
+	small := n <= driver.MaxSmallSyev || d == ndarray.Float32 && n <= 2*driver.MaxSmallSyev
+	return n <= driver.MaxJacobi || count > 1 && small || count >= several && n <= mostOrder
+}
+
 func syev(j *routine.Job, out, in []cuda.View) {
 	count, n, _ := extents(in[0])
-	b := newBatch(j, count, n <= driver.MaxJacobi || count > 1 && n <= 1024)
+	b := newBatch(j, count, suitsBatchedEigh(in[0].DType, count, n))
 	c := driver.LAPACKCall{Routine: driver.Syev, DType: in[0].DType, N: n, Vectors: len(out) > 1}
 	a := out[len(out)-1]
 	if !c.Vectors {
 		a = j.Scratch(c.DType, in[0].Shape...)
 	}
-	b.converge(func() expr { return j.Load(in[0]).Tril(0) }, func() {
-		j.Store(a, j.Load(in[0]).MatrixTranspose())
+	b.converge(j.Load(in[0]).Tril(0), out[0], func(safe func(expr) expr) {
+		j.Store(a, safe(j.Load(in[0]).MatrixTranspose()))
 		b.run(c, operands{a: a, values: out[0]})
 	})
 }

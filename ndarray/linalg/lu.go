@@ -5,7 +5,6 @@ import (
 
 	"github.com/gonda/gonda/cuda"
 	"github.com/gonda/gonda/elementwise"
-	"github.com/gonda/gonda/internal/driver"
 	"github.com/gonda/gonda/internal/dtype"
 	"github.com/gonda/gonda/internal/layout"
 	"github.com/gonda/gonda/ndarray"
@@ -13,10 +12,9 @@ import (
 )
 
 var getrf = routine.Routine{Name: "lu", Work: func(j *routine.Job, out, in []cuda.View) {
-	count, m, n := extents(in[0])
+	count, _, _ := extents(in[0])
 	b := newBatch(j, count, out[1].DType == pivotType(true))
-	j.Store(out[0], j.Load(in[0]).MatrixTranspose())
-	b.run(driver.LAPACKCall{Routine: driver.Getrf, DType: in[0].DType, M: m, N: n}, operands{a: b.addressed(out[0]), pivots: out[1]})
+	b.factoriseLU(j.Load(in[0]), out[0], operands{a: b.addressed(out[0]), pivots: out[1]})
 }}
 
 // packedLU returns L and U in one matrix, and for each step the row, counted from 1, that was swapped in.

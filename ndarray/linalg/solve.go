@@ -102,12 +102,14 @@ func systems(op string, batchAxes int, part Triangle) routine.Routine {
 		} else {
 			j.Store(x, j.Load(in[1]))
 		}
-		o := operands{a: b.addressed(j.Copy(a.MatrixTranspose())), b: b.addressed(x)}
+		matrices := j.Scratch(x.DType, a.Shape()...)
+		o := operands{a: b.addressed(matrices), b: b.addressed(x)}
 		if part == whole {
-			c.Routine, o.pivots = driver.Getrf, j.Scratch(pivotType(b.together), count, n)
-			b.run(c, o)
+			o.pivots = j.Scratch(pivotType(b.together), count, n)
+			b.factoriseLU(a, matrices, o)
 			c.Routine, o.info = driver.Getrs, j.Scratch(ndarray.Int32, count)
 		} else {
+			j.Store(matrices, a.MatrixTranspose())
 			c.Routine, c.Upper, c.UnitDiagonal = driver.Trsm, part == Upper || part == UnitUpper, part >= UnitLower
 			if !c.UnitDiagonal {
 				j.Store(b.info, hasZero(a.Diagonal(0, -2, -1)).AsType(ndarray.Int32).Ravel())

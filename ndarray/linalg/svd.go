@@ -62,9 +62,9 @@ func gesvd(j *routine.Job, out, in []cuda.View) {
 	// Jacobi's method is twice as fast a little further on, but loses a digit that only double precision can spare.
 	const maxWideJacobi = 128
 	b := newBatch(j, count, m <= driver.MaxJacobi || m <= maxWideJacobi && d.Real() == ndarray.Float64)
-	b.converge(func() expr { return j.Load(in[0]) }, func() {
+	b.converge(j.Load(in[0]), out[0], func(safe func(expr) expr) {
 		c := driver.LAPACKCall{Routine: driver.Gesvd, DType: d, M: m, N: n, K: wanted, Vectors: len(out) > 1}
-		o := operands{a: j.Copy(transposed), values: out[0]}
+		o := operands{a: j.Copy(safe(transposed)), values: out[0]}
 		if b.together {
 			c.K = m
 		}
