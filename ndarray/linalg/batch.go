@@ -40,7 +40,7 @@ func extents(v cuda.View) (count, rows, columns int) {
 // suitsBatchedLU reports whether cuBLAS's batched routines should take systems of n equations with k
 // right sides. They give a matrix one block of threads, where cuSOLVER gives it the whole device.
 func suitsBatchedLU(count, n, k int) bool {
-	return k <= 4096 && (n <= 32 || n <= 512 && 16*count >= n)
+	return k <= 4096 && n <= 512 && 64*count >= n
 }
 
 func pivotType(together bool) ndarray.DType {

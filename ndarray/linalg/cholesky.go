@@ -10,7 +10,8 @@ import (
 // potrf's input and output are both transposes.
 var potrf = routine.Routine{Name: "cholesky", Work: func(j *routine.Job, out, in []cuda.View) {
 	count, n, _ := extents(in[0])
-	b := newBatch(j, count, count > 1)
+	// The batched routine is the slower for a few large matrices, and for any number of very large ones.
+	b := newBatch(j, count, count >= 2+n/400 && n <= 2048)
 	j.Store(out[0], j.Load(in[0]))
 	b.run(driver.LAPACKCall{Routine: driver.Potrf, DType: in[0].DType, N: n}, operands{a: b.addressed(out[0])})
 	j.Fail(b.outcome(ErrNotPositiveDefinite))

@@ -18,7 +18,7 @@ import (
 )
 
 // The shapes lie on both sides of each size at which another routine is chosen.
-var squareShapes = [][]int{{32, 32}, {33, 33}, {2, 40, 40}, {3, 40, 40}, {2, 3, 5, 5}, {110, 110}, {130, 3, 3}}
+var squareShapes = [][]int{{64, 64}, {65, 65}, {2, 80, 80}, {2, 129, 129}, {2, 3, 5, 5}, {110, 110}, {130, 3, 3}}
 
 func TestSolveAndInv(t *testing.T) {
 	forEach(t, squareShapes, func(p problem) {
@@ -51,7 +51,7 @@ func TestSolveSharesOneMatrix(t *testing.T) {
 }
 
 func TestSolveTriangular(t *testing.T) {
-	forEach(t, [][]int{{33, 33}, {3, 4, 4}}, func(p problem) {
+	forEach(t, [][]int{{65, 65}, {3, 4, 4}}, func(p problem) {
 		a, right := p.dominant().upload(), sample.Values(1, p.d, p.n)
 		for _, part := range []linalg.Triangle{linalg.Lower, linalg.Upper, linalg.UnitLower, linalg.UnitUpper} {
 			x := sample.Download(p, linalg.SolveTriangular(a, sample.Upload(p, p.d, right, p.n), part))[0]
@@ -88,7 +88,7 @@ func TestLU(t *testing.T) {
 }
 
 func TestDeterminants(t *testing.T) {
-	forEach(t, [][]int{{3, 6, 6}, {33, 33}, {2, 35, 35}}, func(p problem) {
+	forEach(t, [][]int{{3, 6, 6}, {33, 33}, {65, 65}, {2, 35, 35}}, func(p problem) {
 		p = p.dominant().reversed()
 		sign, logAbs := linalg.SlogDet(p.upload())
 		got := sample.Download(p, sign, logAbs)
