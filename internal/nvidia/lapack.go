@@ -118,6 +118,18 @@ func (c *solverCall) inBLAS(h *blasHandle) (status blasStatus, served bool) {
 	return cublasTtrsm(c.t, h.handle, blasLeft, fill, blasAsStored, diagonal, n, k, one, c.A, n, c.B, n), true
 }
 
+func (c *solverCall) syevBeyondJacobi() solverRoutine {
+	switch exists := cusolverDnXsyevBatchedExists(); {
+	case c.Batch == 1 && exists && c.Vectors && c.N <= driver.MaxSmallSyev:
+		return c.syevPaired()
+	case c.Batch == 1:
+		return c.syevd()
+	case exists:
+		return c.syevBatched()
+	}
+	return c.syevjBatched()
+}
+
 func (c *solverCall) routine() (solverRoutine, error) {
 	switch batched := c.Batch > 0; {
 	case c.Routine == driver.Getrf:
@@ -128,12 +140,10 @@ func (c *solverCall) routine() (solverRoutine, error) {
 		return c.potrfBatched(), nil
 	case c.Routine == driver.Potrf:
 		return c.potrf(), nil
-	case c.Routine == driver.Syev && batched && c.N > driver.MaxJacobi && cusolverDnXsyevBatchedExists():
-		return c.syevBatched(), nil
+	case c.Routine == driver.Syev && batched && c.N > driver.MaxJacobi:
+		return c.syevBeyondJacobi(), nil
 	case c.Routine == driver.Syev && batched:
 		return c.syevjBatched(), nil
-	case c.Routine == driver.Syev && c.Vectors && c.N <= driver.MaxSmallSyev && cusolverDnXsyevBatchedExists():
-		return c.syevPaired(), nil
 	case c.Routine == driver.Syev:
 		return c.syevd(), nil
 	case c.Routine == driver.Gesvd && batched && c.M > driver.MaxJacobi:

@@ -241,7 +241,7 @@ func Cast(x *Node, d dtype.DType) *Node {
 }
 
 // Reduce folds a function of one result over some axes of domain, to which the arguments broadcast
-// unless raw. The axes are distinct and not negative. The result lacks them.
+// unless raw. The axes are distinct and not negative, and the node keeps the slice. The result lacks them.
 func Reduce(fn *codegen.Func, domain, axes []int, args ...*Node) *Node {
 	shape := make([]int, 0, len(domain)-len(axes))
 	for axis, extent := range domain {

@@ -112,14 +112,14 @@ func (b *batch) outcomeOf(outcomes ndarray.Expr, cause error) error {
 }
 
 // converge runs an iteration that reads some elements and finds values in proportion to them. iterate
-// passes its input through safe, which makes it zero if it is not finite, and scales it up if it is small:
-// cuSOLVER would otherwise lose the rounding errors from which it builds the vectors of repeated values.
+// passes its input through safe, which makes it zero if it is not finite, and scales it if it is small or huge:
+// cuSOLVER would lose the rounding errors from which it builds the vectors of repeated values, and gonum would overflow.
 //
 // Jacobi's method, which the batched routines use, gives up on some ill-conditioned matrices that the
 // plain ones finish. It also takes a NaN for a zero, so it cannot be left to report one.
 func (b *batch) converge(read expr, values cuda.View, iterate func(safe func(expr) expr)) {
 	peaks := b.peaks(read, -2, -1)
-	finite, factors := peaks.IsFinite(), towardOne(peaks).Maximum(1)
+	finite, factors := peaks.IsFinite(), powersInto(peaks, 0, mostExponent(peaks)/2)
 	attempt := func() error {
 		iterate(func(a expr) expr { return finite.Where(a.Mul(factors), 0) })
 		b.Store(values, b.Load(values).Div(factors.Squeeze(-1)))

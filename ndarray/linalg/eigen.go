@@ -27,8 +27,7 @@ func Eigvalsh(a any) ndarray.Expr {
 // Past a small order, a call takes as long as several plain ones, however few matrices it has.
 func suitsBatchedEigh(d ndarray.DType, count, n int) bool {
 	const several, mostOrder = 6, 1024
-	small := n <= driver.MaxSmallSyev || d == ndarray.Float32 && n <= 2*driver.MaxSmallSyev
-	return n <= driver.MaxJacobi || count > 1 && small || count >= several && n <= mostOrder
+	return n <= driver.MaxSmallSyev || d == ndarray.Float32 && n <= 2*driver.MaxSmallSyev || count >= several && n <= mostOrder
 }
 
 func syev(j *routine.Job, out, in []cuda.View) {

@@ -1,27 +1,37 @@
 package linalg
 
 import (
+	"math"
+
 	"github.com/gonda/gonda/cuda"
 	"github.com/gonda/gonda/internal/driver"
 	"github.com/gonda/gonda/ndarray"
 )
 
 // Some of the libraries' routines square numbers that LAPACK's do not, and so go wrong far from 1.
-// Their input is scaled by powers of two, which is exact.
+// Their input is scaled by powers of two, which is exact but for what underflows.
 
-// peaks computes the largest magnitude along some axes, which are kept. It is not finite unless all are.
+// peaks computes the largest real or imaginary part along some axes, which are kept. It is finite if they all are.
 func (b *batch) peaks(a expr, axes ...int) expr {
+	if isComplex(a.DType()) {
+		a = a.Real().Abs().Maximum(a.Imag().Abs())
+	}
 	return b.Load(b.Copy(a.Abs().Max(axes...).KeepDims()))
 }
 
-// towardOne returns the powers of two that bring some magnitudes closest to 1. Their inverses are finite.
-func towardOne(magnitudes expr) expr {
-	most := 1022
-	if magnitudes.DType() == ndarray.Float32 {
-		most = 126
+// mostExponent returns the largest n for which 2^n and 2^-n are normal numbers of x's dtype.
+func mostExponent(x expr) int {
+	if x.DType() == ndarray.Float32 {
+		return 126
 	}
+	return 1022
+}
+
+// powersInto returns the powers of two that bring some magnitudes to between about 2^low and 2^high, as far as they can.
+func powersInto(magnitudes expr, low, high int) expr {
 	_, exponent := magnitudes.Frexp()
-	return ndarray.Ones(magnitudes.DType()).Ldexp(exponent.Neg().Clip(-most, most))
+	shift := exponent.Clip(low, high).Sub(exponent).Minimum(mostExponent(magnitudes))
+	return ndarray.Ones(magnitudes.DType()).Ldexp(shift)
 }
 
 // factoriseLU fills lu with the factors of a. The operands hold lu as the routine wants it.
@@ -33,10 +43,12 @@ func (b *batch) factoriseLU(a expr, lu cuda.View, o operands) {
 		b.run(call, o)
 		return
 	}
-	// cuBLAS compares complex pivots by their squares. A column's scale changes only that column of U.
-	factors := towardOne(b.peaks(columns, -1))
-	b.Store(lu, columns.Mul(factors))
+	// cuBLAS takes a complex pivot for zero if its square is, so small columns are scaled up. That changes only U's columns.
+	peaks := b.peaks(columns, -1)
+	factors := peaks.IsFinite().Where(powersInto(peaks, mostExponent(peaks)/4, math.MaxInt32), 1)
+	scale := func(x, by expr) expr { return by.Equal(1).Where(x, x.Mul(by)) } // A complex product would spoil an infinity.
+	b.Store(lu, scale(columns, factors))
 	b.run(call, o)
 	inU := ndarray.Ones(ndarray.Bool, n, m).Tril(0)
-	b.Store(lu, inU.Where(b.Load(lu).Div(factors), b.Load(lu)))
+	b.Store(lu, scale(b.Load(lu), inU.Where(factors.Reciprocal(), 1)))
 }

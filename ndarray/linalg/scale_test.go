@@ -75,3 +75,20 @@ func TestEighOfRepeatedValuesAndOfZero(t *testing.T) {
 		}
 	})
 }
+
+func TestAMatrixNearTheTopOfTheRange(t *testing.T) {
+	const scale = 0x1p1022
+	for _, d := range []ndarray.DType{f64, ndarray.Complex128} {
+		a := sample.Upload(t, d, []complex128{1, 1, 1, 1, -1, 1, 1, 1, 0}, 3, 3).Expr
+		for _, name := range []string{"eigvalsh", "svdvals"} {
+			got := sample.Download(t, unscaled[name](a, 1), unscaled[name](a.Mul(scale), scale))
+			assert.Less(t, cmplxs.Distance(got[0], got[1], 2), 1e-14, "%s in %v", name, d)
+		}
+	}
+}
+
+func TestAComplexLUKeepsSmallElementsBesideLargeOnes(t *testing.T) {
+	a := sample.Upload(t, ndarray.Complex64, []complex128{0x1p80, 0x1p80, 0, 0x1p-60, 1, 0x1p40, 0, 0x1p-70, 1, 0, 0, 0x1p-120}, 3, 2, 2)
+	got := sample.Download(t, linalg.Det(a).Div(sample.Upload(t, ndarray.Complex64, []complex128{0x1p20, 0x1p-70, 0x1p-120}, 3)))[0]
+	assert.Less(t, cmplxs.Distance([]complex128{1, 1, 1}, got, 2), 1e-6)
+}
