@@ -175,7 +175,7 @@ func (e *emitter) closeBox(s *scope, values []*Value) {
 		}
 	}
 	switch {
-	case e.chained():
+	case e.scouts():
 		s.closeLoop(1, e.ticketLoop())
 	case e.cooperates():
 		s.closeLoop(1, "for (_count _box = _begin; _box < _end; ++_box)")

@@ -9,6 +9,10 @@ const apartBranches = 8
 // by tickets, and learn what precedes each from a gonda::Chain.
 func (e *emitter) chained() bool { return e.scans && e.schedule.Splits > 1 }
 
+// scouts reports whether chained blocks take one box after another. Otherwise each has one tile: what
+// its registers hold, or a run of boxes.
+func (e *emitter) scouts() bool { return e.chained() && e.schedule.Box != nil && !e.schedule.TwoPasses }
+
 // takeTile finds the rows and the one tile of a chained block.
 func (e *emitter) takeTile() {
 	blocks := e.arguments.integer(e.count, e.schedule.Blocks(e.Kernel))
@@ -32,7 +36,10 @@ func (e *emitter) chain(a accumulation, perRow dims) func(tile string) string {
 	if s.LanesAdjacent {
 		branches, teams = WarpThreads, s.Lanes/WarpThreads
 	}
-	allRows, tiles, nodes, levels := s.Blocks(e.Kernel)*s.Rows*count, s.Turns(e.Kernel), 0, 0
+	allRows, tiles, nodes, levels := s.Blocks(e.Kernel)*s.Rows*count, s.Splits, 0, 0
+	if e.scouts() {
+		tiles = s.Turns(e.Kernel)
+	}
 	for level := tiles; level > 1; level = CeilDiv(level, branches) {
 		nodes, levels = nodes+level, levels+1
 	}

@@ -202,7 +202,7 @@ func (e *emitter) placeLanes() {
 		_, _, lane, lanes := e.thread()
 		top.bound |= c.set()
 		e.place(top, c, lane, lanes, end)
-	case s.Splits == 1 || e.chained() && s.Box != nil:
+	case s.Splits == 1 || e.scouts():
 		top.once("_count _begin = 0, _end = %s;", end)
 	default:
 		share := e.arguments.integer(e.count, CeilDiv(s.Turns(e.Kernel), s.Splits)*turn)

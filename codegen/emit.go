@@ -55,7 +55,7 @@ func Emit(k *Kernel, s *Schedule) *Program {
 	}
 	e.dims = append(e.dims, e.rows.element, e.lanes.element).filter(func(d dim) bool { return d.size > 1 })
 
-	if e.chained() && s.Box == nil {
+	if e.chained() && !e.scouts() {
 		e.takeTile()
 	}
 	e.placeRows()
@@ -87,7 +87,7 @@ func (e *emitter) sweep(values []*Value, overGroup bool, body func(*scope)) {
 	switch {
 	case !overGroup || e.schedule.Resident:
 	case boxed:
-		in = e.openBox(e.top, "_box", !e.chained())
+		in = e.openBox(e.top, "_box", !e.scouts())
 	default:
 		in = e.openGroupLoop()
 	}
@@ -255,7 +255,7 @@ func (e *emitter) program(threadBound int) *Program {
 	if s.LanesAdjacent && s.Lanes > 1 {
 		p.Block = [3]int{s.Lanes, s.Rows, 1}
 	}
-	if p.ZeroScratch = e.chained(); e.chained() && s.Box == nil {
+	if p.ZeroScratch = e.chained(); e.chained() && !e.scouts() {
 		p.Grid = [3]int{p.Grid[0] * s.Splits, 1, 1}
 	}
 	code := fmt.Sprintf(`%s

@@ -277,6 +277,11 @@ func (v *Value) Pace(axis int) int {
 	return max(stride, -stride)
 }
 
+// Finest returns the one of some axes along which an access takes its shortest steps.
+func (v *Value) Finest(axes AxisSet) int {
+	return slices.MinFunc(slices.Collect(axes.All()), func(a, b int) int { return v.Pace(a) - v.Pace(b) })
+}
+
 func (v *Value) computedAlong(axis int) bool {
 	return slices.ContainsFunc(v.Address.Terms, func(t Term) bool { return t.Value.Axes.Has(axis) })
 }

@@ -2,8 +2,11 @@ package codegen
 
 // scanOnFoot scans in a walk through a box. Lanes that share a row first walk it for their totals.
 func (e *emitter) scanOnFoot(walk *scope, a accumulation) []string {
+	if e.schedule.TwoPasses {
+		e.firstPass(a)
+	}
 	switch box := walk.parent; {
-	case e.chained():
+	case e.scouts():
 		a.total = e.scout(box, a)
 	case e.schedule.Lanes > 1:
 		a.total = e.beforeLane(e.openWalk(box), a, a.carry())
@@ -24,6 +27,17 @@ func (e *emitter) beforeLane(walk *scope, a accumulation, past string) string {
 	e.closeWalk(walk)
 	box.each(ds, "%s = gonda::before_lane<%s>(%s, %[1]s, %[4]s);", total, e.laneLayout(), a.fold, past)
 	return total
+}
+
+// firstPass adds up a block's run of boxes, and trades the total for that of all the runs before it.
+func (e *emitter) firstPass(a accumulation) {
+	walk, ds := e.openBox(e.top, "_box", true), e.dims.over(a.Axes)
+	e.beforeLane(walk, a, a.carry())
+	e.closeBox(walk.parent, nil)
+	chain := e.chain(a, ds)(e.split)
+	e.top.each(ds, "%s.publish<%s>(%s, %s);", chain, e.laneLayout(), a.fold, a.total)
+	e.top.flush() // A thread publishes all its rows before it waits for any.
+	e.top.each(ds, "%s = %s.before<%s>(%s);", a.total, chain, e.laneLayout(), a.fold)
 }
 
 // scout has a chained block fetch its next box and publish that one's total, before it scans the box for

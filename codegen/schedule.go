@@ -75,6 +75,8 @@ type Schedule struct {
 	// Splits is the number of blocks that share a row. Above 1, the kernel has a single sweep; in a
 	// scan, each of them takes either just as many chunks as its lanes hold at once, or boxes until none is left.
 	Splits int
+	// TwoPasses has each take a fixed run of boxes instead, which it reads for its total and again to scan it.
+	TwoPasses bool
 	// Resident says that the lanes hold all of the group at once, so that it is loaded only once.
 	Resident bool
 	// Box, if set, has each block take a box of the loops.
@@ -157,6 +159,7 @@ func (s *Schedule) String() string {
 	add(vector > 1, "vectors of %d", vector)
 	add(s.Lanes > 1, "%d lanes", s.Lanes)
 	add(s.Splits > 1, "%d splits", s.Splits)
+	add(s.TwoPasses, "two passes")
 	add(s.Resident, "resident")
 	add(s.Unrolled != 0, "unrolled")
 	return strings.Join(words, ", ")

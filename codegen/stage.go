@@ -66,7 +66,7 @@ func (v *Value) Footprint(sides []int) Footprint {
 type stage struct {
 	Footprint
 	// name is that of its gonda::Stage, and place the C expression for where its origin lies.
-	// A chained block holds two boxes, which take turns at that place and at its twin.
+	// A block that scouts holds two boxes, which take turns at that place and at its twin.
 	name, place, twin string
 }
 
@@ -74,7 +74,7 @@ func (e *emitter) layStages() {
 	for _, v := range e.schedule.Box.Staged {
 		f := v.Footprint(e.schedule.Box.Sides)
 		st := stage{Footprint: f, name: e.newName("_s"), place: e.arguments.integer(dtype.Int32, e.sharedBytes+f.lead)}
-		if e.sharedBytes += f.SharedBytes; v.Kind == Load && e.chained() {
+		if e.sharedBytes += f.SharedBytes; v.Kind == Load && e.scouts() {
 			st.twin = e.arguments.integer(dtype.Int32, e.sharedBytes+f.lead)
 			e.sharedBytes += f.SharedBytes
 		}

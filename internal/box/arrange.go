@@ -23,7 +23,7 @@ func (p *planner) divide() (walk int, lanes, rows codegen.AxisSet) {
 	}
 	walk = slices.MaxFunc(slices.Collect(axes.All()), func(a, b int) int { return p.box.Sides[a] - p.box.Sides[b] })
 	if p.s.Serial {
-		walk = finest(p.k.Of(codegen.Store)[0], axes)
+		walk = p.k.Of(codegen.Store)[0].Finest(axes)
 	}
 	return walk, p.group &^ codegen.AxisOf(walk), p.parallel &^ codegen.AxisOf(walk)
 }
@@ -73,7 +73,7 @@ func (p *planner) cut(v *codegen.Value) (axis int, ok bool) {
 	if partial == 0 {
 		return 0, false
 	}
-	return finest(v, partial), true
+	return v.Finest(partial), true
 }
 
 // overlap gives the box a halo, if its edge would cut the store in the middle of sectors. The device

@@ -35,7 +35,7 @@ func Awkward(k *codegen.Kernel, target codegen.Target, unrolled codegen.AxisSet)
 	return slices.ContainsFunc(accesses, func(v *codegen.Value) bool {
 		common, size := v.Axes&guide.Axes&axes, v.DType.Size()
 		switch {
-		case common != 0 && finest(v, common) != finest(guide, common):
+		case common != 0 && v.Finest(common) != guide.Finest(common):
 			// A reduction's results may be too few to matter.
 			return v.Kind == codegen.Load || bytes(v) >= bytes(guide)/storeToll
 		case target.Serial:
@@ -43,13 +43,13 @@ func Awkward(k *codegen.Kernel, target codegen.Target, unrolled codegen.AxisSet)
 		case axes&^v.Axes != 0:
 			// What does not move along the group stays in a thread's registers.
 			held := k.Group&axes != 0 && v.Axes&k.Group&axes == 0
-			return v.Kind == codegen.Load && !held && bytes(v) > cachedBytes && v.Axes.Has(finest(guide, guide.Axes&axes))
+			return v.Kind == codegen.Load && !held && bytes(v) > cachedBytes && v.Axes.Has(guide.Finest(guide.Axes&axes))
 		case size == 1 && store.DType.Size() > codegen.WordBytes && bytes(store) > bytes(v)/store.DType.Size():
 			return true // Threads that store such wide results side by side would load too few bytes each.
 		case size >= codegen.WordBytes && bits.OnesCount64(uint64(axes)) <= 2:
 			return false // Neighbouring threads take these across the ends of lines at little cost.
 		}
-		line := k.Extents[finest(v, axes)] * k.Size(v.Axes&unrolled) * size
+		line := k.Extents[v.Finest(axes)] * k.Size(v.Axes&unrolled) * size
 		return line%codegen.VectorBytes != 0 && line < shortLineBytes/min(size, codegen.WordBytes)
 	})
 }
@@ -59,9 +59,4 @@ func strided(k *codegen.Kernel, unrolled codegen.AxisSet) []*codegen.Value {
 	return slices.DeleteFunc(k.Of(codegen.Load, codegen.Store), func(v *codegen.Value) bool {
 		return v.Address.Terms != nil || v.Axes&^unrolled == 0 || v.Axes&^(k.Parallel|k.Group|unrolled) != 0
 	})
-}
-
-// finest returns the one of some axes along which an access takes its shortest steps.
-func finest(v *codegen.Value, axes codegen.AxisSet) int {
-	return slices.MinFunc(slices.Collect(axes.All()), func(a, b int) int { return v.Pace(a) - v.Pace(b) })
 }

@@ -39,6 +39,8 @@ type planner struct {
 	// accesses are those whose traffic counts, and room is the shared memory for the staged ones.
 	accesses []*codegen.Value
 	room     int
+	// mostRows is what a block's threads can take on.
+	mostRows int
 }
 
 // FullBlocks returns how many blocks with boxes it takes to fill a device.
@@ -55,6 +57,11 @@ func Plan(k *codegen.Kernel, target codegen.Target, unrolled codegen.AxisSet, wi
 	for axis := range unrolled.All() {
 		b.Sides[axis] = k.Extents[axis]
 	}
+	unroll := mostUnroll
+	for unroll > 1 && unroll*k.Work(p.parallel|p.group, unrolled) > codegen.WorkInHand {
+		unroll /= 2
+	}
+	p.mostRows = unroll * codegen.BlockThreads
 	p.chooseStaged()
 	p.findRoom(target)
 	if len(b.Staged) == 0 || bits.OnesCount64(uint64(k.Parallel|k.Group)) > mostAxes || k.Size(k.Parallel|k.Group) == 0 || !p.fits() {
@@ -72,7 +79,7 @@ func Plan(k *codegen.Kernel, target codegen.Target, unrolled codegen.AxisSet, wi
 // chooseStaged stages what it can or, if that is too much, the loads that cross the store.
 func (p *planner) chooseStaged() {
 	staged := slices.DeleteFunc(slices.Clone(p.accesses), func(v *codegen.Value) bool {
-		pace := v.Pace(finest(v, v.Axes))
+		pace := v.Pace(v.Finest(v.Axes))
 		switch {
 		case p.group != 0 && v.Axes&p.group == 0:
 			return true
@@ -85,8 +92,8 @@ func (p *planner) chooseStaged() {
 	})
 	if len(staged) > mostStaged {
 		all := p.parallel | p.group
-		inner := finest(p.k.Of(codegen.Store)[0], all)
-		staged = slices.DeleteFunc(staged, func(v *codegen.Value) bool { return finest(v, all) == inner })
+		inner := p.k.Of(codegen.Store)[0].Finest(all)
+		staged = slices.DeleteFunc(staged, func(v *codegen.Value) bool { return v.Finest(all) == inner })
 	}
 	p.box.Staged = staged[:min(len(staged), mostStaged)]
 }
@@ -169,16 +176,12 @@ func (p *planner) fits() bool {
 		bytes += copies * v.Footprint(p.box.Sides).SharedBytes
 	}
 	_, laneAxes, rowAxes := p.divide()
-	rows, lanes, mostRows := rowAxes.Size(p.box.Sides), laneAxes.Size(p.box.Sides), p.Rows
+	rows, lanes, mostRows := rowAxes.Size(p.box.Sides), laneAxes.Size(p.box.Sides), min(p.Rows, p.mostRows)
 	switch {
 	case lanes > 1:
 		mostRows = min(mostRows, codegen.BlockThreads/lanes)
 	case p.holdsGroup():
-		unroll := mostUnroll
-		for unroll > 1 && unroll*p.k.Work(p.parallel|p.group, p.s.Unrolled) > codegen.WorkInHand {
-			unroll /= 2
-		}
-		mostRows = unroll * codegen.BlockThreads
+		mostRows = p.mostRows
 	}
 	// Points count too, since an axis that nothing staged moves along takes no memory.
 	return max(bytes, p.points()) <= p.room && rows <= mostRows

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gonda/gonda/codegen"
+	"github.com/gonda/gonda/internal/layout"
 	"github.com/gonda/gonda/internal/plan"
 	nd "github.com/gonda/gonda/ndarray"
 	"github.com/gonda/gonda/reduction"
@@ -85,31 +86,32 @@ var composition = reduction.New("uint64 x", "uint64 y", "x",
 
 func TestScansKeepTheirOrderInEverySchedule(t *testing.T) {
 	for _, c := range []struct {
-		threads, length, columns int
-		transposed               bool
-		schedule                 string
+		threads int
+		// order is that of the axes in memory, and its own inverse.
+		shape, order []int
+		schedule     string
 	}{
-		{4096, 300007, 1, false, "boxes.* 256 lanes.*splits"},
-		{4096, 40009, 7, false, "boxes.*splits"},
-		{4096, 9001, 45, true, "boxes.*splits"},
-		{32768, 3001, 301, false, "columns.*splits"},
-		{64, 1001, 101, false, `boxes.*lanes$`},
-		{64, 5, 20011, true, `boxes[^,]*$`},
-		{1 << 18, 30011, 3, true, "rows.*splits"},
+		{4096, []int{300007}, []int{0}, "boxes.* 256 lanes.*splits$"},
+		{4096, []int{40009, 7}, []int{0, 1}, "boxes.*splits$"},
+		{4096, []int{9001, 45}, []int{1, 0}, "boxes.*splits$"},
+		{32768, []int{3001, 301}, []int{0, 1}, "columns.*splits"},
+		{8192, []int{3001, 197}, []int{0, 1}, "two passes"},
+		{8192, []int{5003, 7, 9}, []int{0, 2, 1}, "lanes.*two passes"},
+		{16384, []int{401, 23, 61}, []int{0, 2, 1}, "two passes"},
+		{64, []int{1001, 101}, []int{0, 1}, `boxes.*lanes$`},
+		{64, []int{5, 20011}, []int{1, 0}, `boxes[^,]*$`},
+		{1 << 18, []int{30011, 3}, []int{1, 0}, "rows.*splits"},
 	} {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
 			defer plan.ForceTarget(codegen.Target{Threads: c.threads})()
 			g := newGenerator(t, 1, nd.Uint64)
-			maps := make([]uint64, c.length*c.columns)
+			maps, columns := make([]uint64, layout.Size(c.shape)), layout.Size(c.shape[1:])
 			for i := range maps {
 				maps[i] = g.Uint64() | 1<<32
 			}
-			x := g.scope.Own(nd.FromSlice(maps, c.length, c.columns)).Expr
-			if c.transposed {
-				x = g.scope.Eval(x.T()).T()
-			}
-			for i := c.columns; i < len(maps); i++ {
-				a, b := maps[i-c.columns], maps[i]
+			x := g.scope.Eval(g.scope.Own(nd.FromSlice(maps, c.shape...)).Transpose(c.order...)).Transpose(c.order...)
+			for i := columns; i < len(maps); i++ {
+				a, b := maps[i-columns], maps[i]
 				maps[i] = (a>>32)*(b>>32)<<32 | uint64(uint32(b>>32)*uint32(a)+uint32(b))
 			}
 			scan := nd.Scan(composition, 0, x)
