@@ -37,7 +37,7 @@ func TestEachRoutineReachesItsFunction(t *testing.T) {
 		"cusolverDnZungqr":         {Routine: driver.Orgqr},
 		"cusolverDnXsyevd":         {Routine: driver.Syev},
 		"cusolverDnZheevjBatched":  {Routine: driver.Syev, Batch: 1, N: 32},
-		"cusolverDnXsyevBatched":   {Routine: driver.Syev, Batch: 1, N: 33},
+		"cusolverDnXsyevBatched":   {Routine: driver.Syev, Batch: 2, N: 33},
 		"cusolverDnXgesvd":         {Routine: driver.Gesvd},
 		"cusolverDnZgesvdjBatched": {Routine: driver.Gesvd, Batch: 1},
 		"cusolverDnXgeev":          {Routine: driver.Geev},
@@ -58,6 +58,24 @@ func TestEachRoutineReachesItsFunction(t *testing.T) {
 	_, err = f.stream.LAPACK(&driver.LAPACKCall{Routine: driver.Syev, DType: dtype.Float32, Batch: 2, N: 33}, driver.Workspace{Size: 1})
 	require.NoError(t, err)
 	assert.Equal(t, "cusolverDnSsyevjBatched", f.calls[len(f.calls)-1])
+}
+
+func TestALoneSmallMatrixIsPairedWithinTheWorkspace(t *testing.T) {
+	const n, own, work, matrix = 40, 1000, 1 << 20, 40 * 40 * 8
+	f := newFake(t)
+	f.watch("cusolverDnXsyevBatched_bufferSize", func(a []uintptr) { *at[int](a[11]) = own })
+	var given []uintptr
+	f.watch("cusolverDnXsyevBatched", func(a []uintptr) { given = a })
+	var copies [][3]uintptr
+	f.watch("cuMemcpyAsync", func(a []uintptr) { copies = append(copies, [3]uintptr(a)) })
+	call := &driver.LAPACKCall{Routine: driver.Syev, DType: dtype.Float64, N: n, Batch: 1, Vectors: true, A: 1, Values: 2, Info: 3}
+	needed, err := f.stream.LAPACK(call, driver.Workspace{Ptr: work, Size: work})
+	require.NoError(t, err)
+
+	a, values, rest, restBytes, info, batch := given[6], given[9], given[11], given[12], given[15], given[16]
+	assert.Equal(t, []uintptr{2, own, work + uintptr(needed)}, []uintptr{batch, restBytes, rest + own})
+	assert.IsNonDecreasing(t, []uintptr{work, a, a + 2*matrix, values, values + 2*n*8, info, info + 2*4, rest})
+	assert.Equal(t, [][3]uintptr{{a, 1, matrix}, {a + matrix, 1, matrix}, {1, a, matrix}, {2, values, n * 8}, {3, info, 4}}, copies)
 }
 
 func TestARoutineWaitsForItsWorkspace(t *testing.T) {
