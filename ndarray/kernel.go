@@ -24,7 +24,7 @@ func Map(k *elementwise.Kernel, inputs ...any) Expr {
 		return failf(k.Name, errs.Value, "Map is for a kernel of one output, not %d: use MapN or MapInto", len(k.Out))
 	}
 	c := kernelCall{Kernel: (*dialect.Kernel)(k)}
-	_, results, err := c.mapped(inputs)
+	_, results, err := c.mapped(inputs, make([]*plan.Node, 0, 8))
 	if err != nil {
 		return Expr{plan.Fail(c.named(err))}
 	}
@@ -35,7 +35,7 @@ func Map(k *elementwise.Kernel, inputs ...any) Expr {
 // to have them computed in one pass.
 func MapN(k *elementwise.Kernel, inputs ...any) []Expr {
 	c := kernelCall{Kernel: (*dialect.Kernel)(k)}
-	_, results, err := c.mapped(inputs)
+	_, results, err := c.mapped(inputs, nil)
 	return c.exprs(results, err)
 }
 
@@ -43,7 +43,7 @@ func MapN(k *elementwise.Kernel, inputs ...any) []Expr {
 // which the kernel may read as well as write. Inputs are read as they were before the call.
 func MapInto(k *elementwise.Kernel, operands ...any) error {
 	c := kernelCall{Kernel: (*dialect.Kernel)(k), supplied: true}
-	return c.run(c.mapped(operands))
+	return c.run(c.mapped(operands, nil))
 }
 
 // A kernelCall is one use of a user's kernel.
@@ -51,10 +51,8 @@ type kernelCall struct {
 	*dialect.Kernel
 	// supplied is set if the caller gives the outputs.
 	supplied bool
-	// operands has the inputs and then any supplied outputs, and written those that the kernel writes.
-	operands, written []*plan.Node
-	// spare is empty, with room for a few nodes.
-	spare []*plan.Node
+	// written has the operands that the kernel writes.
+	written []*plan.Node
 	// shape is that of the loop. sized is set if an array gave it.
 	shape []int
 	sized bool
@@ -98,31 +96,29 @@ func (c *kernelCall) run(effect *plan.Node, results []*plan.Node, err error) err
 	return plan.Run(roots)
 }
 
-func (c *kernelCall) param(i int) dialect.Param {
+func (c *kernelCall) param(i int) *dialect.Param {
 	if i < len(c.In) {
-		return c.In[i]
+		return &c.In[i]
 	}
-	return c.Out[i-len(c.In)]
+	return &c.Out[i-len(c.In)]
 }
 
-// take checks the operands against the declaration, and broadcasts the first few of them.
-func (c *kernelCall) take(operands []any, broadcast int) error {
+// take checks the operands against the declaration, broadcasts the first few of them, and appends their
+// nodes: the inputs, and then any supplied outputs.
+func (c *kernelCall) take(nodes []*plan.Node, operands []any, broadcast int) ([]*plan.Node, error) {
 	want := len(c.In)
 	if c.supplied {
 		want += len(c.Out)
 	}
 	if len(operands) != want {
-		return errs.New(errs.Value, "the kernel has %d inputs and %d outputs, so this call takes %d operands, not %d",
+		return nil, errs.New(errs.Value, "the kernel has %d inputs and %d outputs, so this call takes %d operands, not %d",
 			len(c.In), len(c.Out), want, len(operands))
 	}
-	// One allocation holds the operands and then the arguments, which are about as many.
-	nodes := make([]*plan.Node, 2*want)
-	c.operands, c.spare = nodes[:want:want], nodes[want:want]
 	for i, operand := range operands {
 		p, n := c.param(i), exprOf(operand).node()
 		err := n.Err()
 		if p.Writable && !c.supplied {
-			return errs.New(errs.Value, "the kernel writes its input %s, so it must be run with MapInto", p.Name)
+			return nil, errs.New(errs.Value, "the kernel writes its input %s, so it must be run with MapInto", p.Name)
 		}
 		if p.Writable || i >= len(c.In) {
 			_, err = writable(operand)
@@ -132,18 +128,19 @@ func (c *kernelCall) take(operands []any, broadcast int) error {
 			c.sized = true
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", p.Name, err)
+			return nil, fmt.Errorf("%s: %w", p.Name, err)
 		}
-		c.operands[i] = n
+		if nodes = append(nodes, n); i >= len(c.In) {
+			c.written = append(c.written, n)
+		}
 	}
-	c.written = slices.Clip(c.operands[len(c.In):])
-	return nil
+	return nodes, nil
 }
 
-// bind picks the function for the operands' dtypes, and returns the arguments for its declared inputs.
-func (c *kernelCall) bind(position DType) (args []*plan.Node, err error) {
+// bind picks the function for the operands' dtypes, and appends the arguments for its declared inputs.
+func (c *kernelCall) bind(args, operands []*plan.Node, position DType) (_ []*plan.Node, err error) {
 	described := make([]dialect.Arg, 0, 8)
-	for _, n := range c.operands {
+	for _, n := range operands {
 		value, scalar := n.Weak()
 		if described = append(described, dialect.Arg{DType: n.DType}); scalar {
 			described[len(described)-1] = dialect.Arg{DType: value.Source, Scalar: true}
@@ -152,24 +149,22 @@ func (c *kernelCall) bind(position DType) (args []*plan.Node, err error) {
 	if c.fn, err = c.Bind(described, position); err != nil {
 		return nil, err
 	}
-	args = c.spare
-	for i, p := range c.In {
-		if p.Writable {
-			c.written = append(c.written, c.operands[i])
+	for i, n := range operands[:len(c.In)] {
+		if c.In[i].Writable {
+			c.written = append(c.written, n)
 			continue
 		}
-		n := convert(Expr{c.operands[i]}, c.fn.In[len(args)].DType)
-		if err := n.Err(); err != nil {
-			return nil, fmt.Errorf("%s: %w", p.Name, err)
+		if n = convert(Expr{n}, c.fn.In[len(args)].DType); n.Err() != nil {
+			return nil, fmt.Errorf("%s: %w", c.In[i].Name, n.Err())
 		}
 		args = append(args, n)
 	}
 	return args, nil
 }
 
-// operand returns the operand for the parameter of a name.
-func (c *kernelCall) operand(name string) *plan.Node {
-	for i, n := range c.operands {
+// operand returns the one of the operands that is for the parameter of a name.
+func (c *kernelCall) operand(operands []*plan.Node, name string) *plan.Node {
+	for i, n := range operands {
 		if c.param(i).Name == name {
 			return n
 		}
@@ -179,14 +174,16 @@ func (c *kernelCall) operand(name string) *plan.Node {
 
 func countOf(shape []int) *plan.Node { return plan.Scalar(dtype.Int(layout.Size(shape)), Int64) }
 
-func (c *kernelCall) mapped(operands []any) (effect *plan.Node, results []*plan.Node, err error) {
+// mapped builds the call of an elementwise kernel. Room for a few nodes, if given, spares it an allocation.
+func (c *kernelCall) mapped(operands []any, room []*plan.Node) (effect *plan.Node, results []*plan.Node, err error) {
 	if err := c.Err(); err != nil {
 		return nil, nil, err
 	}
-	if err := c.takeMapped(operands); err != nil {
+	nodes, err := c.takeMapped(room, operands)
+	if err != nil {
 		return nil, nil, err
 	}
-	args, err := c.bind(Int64)
+	args, err := c.bind(nodes[len(nodes):], nodes, Int64)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -207,7 +204,7 @@ func (c *kernelCall) mapped(operands []any) (effect *plan.Node, results []*plan.
 	for _, p := range c.fn.In[len(args):] {
 		switch {
 		case p.Role == codegen.Initial:
-			args = append(args, c.operand(p.Name))
+			args = append(args, c.operand(nodes, p.Name))
 		case p.Name == dialect.Position:
 			args = append(args, plan.Ramp(layout.Contiguous(c.shape), Int64))
 		default:
@@ -216,13 +213,13 @@ func (c *kernelCall) mapped(operands []any) (effect *plan.Node, results []*plan.
 	}
 	if len(c.fn.Out) == 1 {
 		// The call copies its arguments, so their room can hold the result.
-		return nil, append(c.spare, plan.Call(c.fn, c.shape, args...)), nil
+		return nil, append(room, plan.Call(c.fn, c.shape, args...)), nil
 	}
 	return nil, plan.CallN(c.fn, c.shape, args...), nil
 }
 
-// takeMapped takes an elementwise kernel's operands, and settles the shape of its loop.
-func (c *kernelCall) takeMapped(operands []any) error {
+// takeMapped is take for an elementwise kernel, whose loop's shape it settles.
+func (c *kernelCall) takeMapped(nodes []*plan.Node, operands []any) ([]*plan.Node, error) {
 	var size Size
 	given := false
 	if last := len(operands) - 1; last >= 0 {
@@ -230,19 +227,18 @@ func (c *kernelCall) takeMapped(operands []any) error {
 			operands = operands[:last]
 		}
 	}
-	if err := c.take(operands, len(operands)); err != nil {
-		return err
-	}
+	nodes, err := c.take(nodes, operands, len(operands))
 	switch {
+	case err != nil:
 	case given && c.sized:
-		return errs.New(errs.Value, "Size is only for a call whose arrays are all raw")
+		err = errs.New(errs.Value, "Size is only for a call whose arrays are all raw")
 	case given:
 		c.shape = []int{int(size)}
-		return layout.Check(c.shape)
+		err = layout.Check(c.shape)
 	case !c.sized:
-		return errs.New(errs.Value, "no array gives the loop its shape: add Size(n) as the last operand")
+		err = errs.New(errs.Value, "no array gives the loop its shape: add Size(n) as the last operand")
 	case !c.supplied && slices.ContainsFunc(c.Out, func(p dialect.Param) bool { return p.Raw }):
-		return errs.New(errs.Value, "nothing gives a raw output its shape: supply it, with MapInto")
+		err = errs.New(errs.Value, "nothing gives a raw output its shape: supply it, with MapInto")
 	}
-	return nil
+	return nodes, err
 }

@@ -49,7 +49,8 @@ func (c *reduceCall) arguments(axes []int, operands []any) ([]*plan.Node, error)
 	if err := c.Err(); err != nil {
 		return nil, err
 	}
-	if err := c.take(operands, len(c.In)); err != nil {
+	nodes, err := c.take(make([]*plan.Node, 0, 4), operands, len(c.In))
+	if err != nil {
 		return nil, err
 	}
 	if err := c.takeAxes(axes); err != nil {
@@ -59,7 +60,7 @@ func (c *reduceCall) arguments(axes []int, operands []any) ([]*plan.Node, error)
 	if layout.Size(c.shape) > math.MaxInt32 {
 		position = Int64
 	}
-	args, err := c.bind(position)
+	args, err := c.bind(nil, nodes, position)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +72,7 @@ func (c *reduceCall) arguments(axes []int, operands []any) ([]*plan.Node, error)
 		}
 	}
 	for _, p := range c.fn.In[len(args):] {
-		args = append(args, c.implicit(p))
+		args = append(args, c.implicit(nodes, p))
 	}
 	return args, nil
 }
@@ -123,16 +124,16 @@ func (c *reduceCall) extents(axes []int) []int {
 }
 
 // implicit returns the argument for a name that the kernel's text uses without declaring it.
-func (c *reduceCall) implicit(p codegen.Param) *plan.Node {
+func (c *reduceCall) implicit(operands []*plan.Node, p codegen.Param) *plan.Node {
 	switch {
 	case p.Role == codegen.Initial:
-		return plan.Reshape(c.operand(p.Name), c.kept)
+		return plan.Reshape(c.operand(operands, p.Name), c.kept)
 	case p.Raw:
 		moves := make([]plan.Move, len(c.order))
 		for i, axis := range c.order {
 			moves[i] = plan.Move{Out: i, In: axis, Step: 1}
 		}
-		whole := plan.Broadcast(c.operand(strings.TrimPrefix(p.Name, dialect.RawPrefix)), c.shape)
+		whole := plan.Broadcast(c.operand(operands, strings.TrimPrefix(p.Name, dialect.RawPrefix)), c.shape)
 		return plan.View(whole, c.extents(c.order), nil, moves)
 	case p.Name == dialect.InputSize:
 		return countOf(c.shape)
