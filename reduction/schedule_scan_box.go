@@ -20,7 +20,7 @@ func (s *scheduler) scanInBoxes() bool {
 		if boxed == nil {
 			return false
 		}
-		wide := rows == codegen.BlockThreads || store.Footprint(boxed.Box.Sides).StretchBytes >= narrowestBytes
+		wide := rows == codegen.BlockThreads || s.usefulBytes(store, boxed.Box) >= narrowestBytes
 		if boxed.Turns(s.Kernel) == 1 || wide && 5*boxed.Blocks(s.Kernel) >= 3*full {
 			s.Schedule = boxed
 			return true
@@ -40,6 +40,17 @@ func (s *scheduler) scanInBoxes() bool {
 	s.Schedule = boxed
 	s.Splits = min(codegen.CeilDiv(2*full, s.Blocks(s.Kernel)), s.Turns(s.Kernel))
 	return true
+}
+
+// usefulBytes returns the length of a box's stretches of the store. Where all operands run across the rows, it leaves
+// out the halo, which chained boxes do without.
+func (s *scheduler) usefulBytes(store *codegen.Value, b *codegen.Box) int {
+	bytes := store.Footprint(b.Sides).StretchBytes
+	alongRows := func(v *codegen.Value) bool { return runsAlong(v, s.Kernel.Group, s.Kernel.Parallel) }
+	if b.Halo > 0 && !slices.ContainsFunc(s.swept(), alongRows) {
+		bytes -= b.Halo * store.Pace(b.HaloAxis) * store.DType.Size()
+	}
+	return bytes
 }
 
 // cutsBadly reports whether chained boxes of so many rows would cost more than reading the input twice. They do if they
