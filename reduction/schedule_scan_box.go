@@ -59,15 +59,27 @@ func (s *scheduler) cutsBadly(store *codegen.Value, rows int) bool {
 	// Wide boxes look back slowly, which only a long job makes up for.
 	const shortestLine, longestLine, leastBytesPerThread = 192, 512, 256
 	axes := s.Kernel.Parallel | s.Kernel.Group
-	all, line := s.Size(s.Kernel.Parallel), store.Finest(axes)
-	if all <= rows || !s.Kernel.Parallel.Has(line) || s.Size(store.Axes)*store.DType.Size() < leastBytesPerThread*s.target.Threads {
+	inner, size := store.Finest(axes), store.DType.Size()
+	if s.Size(s.Kernel.Parallel) <= rows || !s.Kernel.Parallel.Has(inner) || s.Size(store.Axes)*size < leastBytesPerThread*s.target.Threads {
 		return false
 	}
 	loads := slices.DeleteFunc(s.swept(), func(v *codegen.Value) bool { return v.Kind == codegen.Store })
-	crosses := func(v *codegen.Value) bool { return v.Finest(axes) != line && s.Kernel.Parallel.Has(v.Finest(axes)) }
-	narrower := func(v *codegen.Value) bool { return v.DType.Size() < store.DType.Size() }
+	crosses := func(v *codegen.Value) bool { return v.Finest(axes) != inner && s.Kernel.Parallel.Has(v.Finest(axes)) }
+	narrower := func(v *codegen.Value) bool { return v.DType.Size() < size }
+	line := s.line(store)
 	return slices.ContainsFunc(loads, crosses) ||
-		all*store.DType.Size()%codegen.SectorBytes != 0 && all <= longestLine && (all > shortestLine || slices.ContainsFunc(loads, narrower))
+		line > rows && line*size%codegen.SectorBytes != 0 && line <= longestLine && (line > shortestLine || slices.ContainsFunc(loads, narrower))
+}
+
+// line counts the results that lie between one step of the scan and the next. The other rows are a batch of such scans.
+func (s *scheduler) line(store *codegen.Value) int {
+	line := 1
+	for axis := range s.Kernel.Parallel.All() {
+		if !runsAlong(store, s.Kernel.Group, codegen.AxisOf(axis)) {
+			line *= s.Extents[axis]
+		}
+	}
+	return line
 }
 
 // scanInTwoPasses has blocks look back only once, so that their boxes can be wide.

@@ -123,6 +123,18 @@ func TestScansKeepTheirOrderInEverySchedule(t *testing.T) {
 	}
 }
 
+// Only the results between one step and the next share sectors, however many such scans a batch holds.
+func TestABatchOfScansIsScheduledByItsLines(t *testing.T) {
+	defer plan.ForceTarget(targets["H100"])()
+	for line, twoPasses := range map[int]bool{17: false, 235: true} {
+		x := must(nd.Empty(nd.Float32, 19, 1<<20/line, line))
+		schedule := must(x.CumSum(1).Explain()).Steps[0].Schedule
+		x.Free()
+		assert.Contains(t, schedule, "splits")
+		assert.Equal(t, twoPasses, strings.Contains(schedule, "two passes"), "lines of %d: %s", line, schedule)
+	}
+}
+
 func TestBoxesTakeSeveralResultsAndManyOperands(t *testing.T) {
 	defer plan.ForceTarget(targets["tiny"])()
 	const n = 131
