@@ -9,6 +9,8 @@ import (
 const (
 	// shortestWalk is the fewest steps that are worth a lane.
 	shortestWalk = 4
+	// scatteringRows is how many rows leave a warp so few lanes in each that their stores do not fill a sector.
+	scatteringRows = 16
 	// longStretchBytes is the length from which the ends of a stretch do not matter.
 	longStretchBytes = 4096
 	// nearBoxes is how many boxes may start between two for the cache to serve both.
@@ -21,11 +23,22 @@ func (p *planner) divide() (walk int, lanes, rows codegen.AxisSet) {
 	if axes == 0 {
 		axes = p.parallel
 	}
-	walk = slices.MaxFunc(slices.Collect(axes.All()), func(a, b int) int { return p.box.Sides[a] - p.box.Sides[b] })
-	if p.s.Serial {
-		walk = p.k.Of(codegen.Store)[0].Finest(axes)
+	store := p.k.Of(codegen.Store)[0]
+	inner := store.Finest(axes)
+	switch others := axes &^ codegen.AxisOf(inner); {
+	case p.s.Serial:
+		walk = inner
+	case p.group == 0 && !slices.Contains(p.box.Staged, store) && others != 0 && p.box.Sides[p.longest(others)] >= scatteringRows:
+		walk = p.longest(others) // Neighbouring threads then store side by side.
+	default:
+		walk = p.longest(axes)
 	}
 	return walk, p.group &^ codegen.AxisOf(walk), p.parallel &^ codegen.AxisOf(walk)
+}
+
+// longest returns the one of some axes along which the box reaches furthest.
+func (p *planner) longest(axes codegen.AxisSet) int {
+	return slices.MaxFunc(slices.Collect(axes.All()), func(a, b int) int { return p.box.Sides[a] - p.box.Sides[b] })
 }
 
 // arrange gives the box's points to threads.

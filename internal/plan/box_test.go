@@ -80,6 +80,25 @@ func TestWalksOfEveryWeightTakeEachStepOnce(t *testing.T) {
 	}
 }
 
+// The results of a short fold skip shared memory, so neighbouring threads must take neighbouring ones.
+func TestAShortFoldDoesNotWalkAlongItsResults(t *testing.T) {
+	defer plan.ForceTarget(targets["tiny"])()
+	const folded, rows, columns = 7, 601, 495
+	stored := data(nd.Uint8, columns, rows, folded)
+	defer stored.Free()
+	e := stored.T().ArgMax(0)
+	step := must(e.Explain()).Steps[0]
+	require.Regexp(t, "^boxes.*unrolled", step.Schedule)
+	assert.Contains(t, step.Source, "_b0 = _from + _step * _by", "the walk is down the rows")
+
+	elements, want := must(nd.ToSlice[uint8](stored)), make([]int64, rows*columns)
+	for at := range want {
+		line := elements[(at%columns*rows+at/columns)*folded:][:folded]
+		want[at] = int64(slices.Index(line, slices.Max(line)))
+	}
+	assert.True(t, slices.Equal(want, must(nd.ToSlice[int64](e))))
+}
+
 // An element stands for the map t -> high*t + low of 32-bit numbers. Applying one after another does not commute.
 var composition = reduction.New("uint64 x", "uint64 y", "x",
 	"(a >> 32) * (b >> 32) << 32 | (unsigned)((b >> 32) * (unsigned)a + b)", "y = a", "1ULL << 32", "compose")
