@@ -15,12 +15,16 @@ func (s *scheduler) scanInBoxes() bool {
 	}
 	const narrowestBytes = 120
 	store, full := s.Of(codegen.Store)[0], box.FullBlocks(s.target)
-	for rows := codegen.BlockThreads; rows >= codegen.WarpThreads; rows /= 2 {
+	most := codegen.BlockThreads
+	if s.crossed(store) {
+		most = max(most, s.wideRows(store))
+	}
+	for rows := most; rows >= codegen.WarpThreads; rows /= 2 {
 		boxed := s.scanBoxes(box.Wishes{Rows: rows})
 		if boxed == nil {
 			return false
 		}
-		wide := rows == codegen.BlockThreads || s.usefulBytes(store, boxed.Box) >= narrowestBytes
+		wide := rows >= codegen.BlockThreads || s.usefulBytes(store, boxed.Box) >= narrowestBytes
 		if boxed.Turns(s.Kernel) == 1 || wide && 5*boxed.Blocks(s.Kernel) >= 3*full {
 			s.Schedule = boxed
 			return true
@@ -42,6 +46,25 @@ func (s *scheduler) scanInBoxes() bool {
 	return true
 }
 
+// crossed reports whether the store and a load run across the rows in different ways, so that a box must be wide in both.
+func (s *scheduler) crossed(store *codegen.Value) bool {
+	rowAxes, axes := s.Kernel.Parallel, s.Kernel.Parallel|s.Kernel.Group
+	inner := store.Finest(axes)
+	return rowAxes.Has(inner) && slices.ContainsFunc(s.sweptLoads(), func(v *codegen.Value) bool {
+		return v.Finest(axes) != inner && rowAxes.Has(v.Finest(axes))
+	})
+}
+
+func (s *scheduler) sweptLoads() []*codegen.Value {
+	return slices.DeleteFunc(s.swept(), func(v *codegen.Value) bool { return v.Kind == codegen.Store })
+}
+
+// wideRows is the most rows of a box whose threads each keep several totals.
+func (s *scheduler) wideRows(store *codegen.Value) int {
+	const lineBytes = 4096
+	return lineBytes / max(store.DType.Size(), s.Of(codegen.Scan)[0].Func.Fold.Bytes)
+}
+
 // usefulBytes returns the length of a box's stretches of the store. Where all operands run across the rows, it leaves
 // out the halo, which chained boxes do without.
 func (s *scheduler) usefulBytes(store *codegen.Value, b *codegen.Box) int {
@@ -53,22 +76,18 @@ func (s *scheduler) usefulBytes(store *codegen.Value, b *codegen.Box) int {
 	return bytes
 }
 
-// cutsBadly reports whether chained boxes of so many rows would cost more than reading the input twice. They do if they
-// must serve operands that run across the rows in different ways, or if they cut short lines of results within sectors.
+// cutsBadly reports whether chained boxes of so many rows would cost more than reading the input twice. They do if
+// the operands are crossed, or if they cut short lines of results within sectors.
 func (s *scheduler) cutsBadly(store *codegen.Value, rows int) bool {
 	// Wide boxes look back slowly, which only a long job makes up for.
 	const shortestLine, longestLine, leastBytesPerThread = 192, 512, 256
-	axes := s.Kernel.Parallel | s.Kernel.Group
-	inner, size := store.Finest(axes), store.DType.Size()
+	inner, size := store.Finest(s.Kernel.Parallel|s.Kernel.Group), store.DType.Size()
 	if s.Size(s.Kernel.Parallel) <= rows || !s.Kernel.Parallel.Has(inner) || s.Size(store.Axes)*size < leastBytesPerThread*s.target.Threads {
 		return false
 	}
-	loads := slices.DeleteFunc(s.swept(), func(v *codegen.Value) bool { return v.Kind == codegen.Store })
-	crosses := func(v *codegen.Value) bool { return v.Finest(axes) != inner && s.Kernel.Parallel.Has(v.Finest(axes)) }
-	narrower := func(v *codegen.Value) bool { return v.DType.Size() < size }
 	line := s.line(store)
-	return slices.ContainsFunc(loads, crosses) ||
-		line > rows && line*size%codegen.SectorBytes != 0 && line <= longestLine && (line > shortestLine || slices.ContainsFunc(loads, narrower))
+	widens := slices.ContainsFunc(s.sweptLoads(), func(v *codegen.Value) bool { return v.DType.Size() < size })
+	return s.crossed(store) || line > rows && line*size%codegen.SectorBytes != 0 && line <= longestLine && (line > shortestLine || widens)
 }
 
 // line counts the results that lie between one step of the scan and the next. The other rows are a batch of such scans.
@@ -84,8 +103,8 @@ func (s *scheduler) line(store *codegen.Value) int {
 
 // scanInTwoPasses has blocks look back only once, so that their boxes can be wide.
 func (s *scheduler) scanInTwoPasses(store *codegen.Value) bool {
-	const lineBytes, waves, shortestRun = 4096, 4, 8
-	boxed := s.scanBoxes(box.Wishes{Rows: lineBytes / max(store.DType.Size(), s.Of(codegen.Scan)[0].Func.Fold.Bytes)})
+	const waves, shortestRun = 4, 8
+	boxed := s.scanBoxes(box.Wishes{Rows: s.wideRows(store)})
 	if boxed == nil {
 		return false
 	}

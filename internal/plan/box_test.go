@@ -117,6 +117,7 @@ func TestScansKeepTheirOrderInEverySchedule(t *testing.T) {
 		{8192, []int{3001, 197}, []int{0, 1}, "two passes"},
 		{8192, []int{5003, 7, 9}, []int{0, 2, 1}, "lanes.*two passes"},
 		{16384, []int{401, 23, 61}, []int{0, 2, 1}, "two passes"},
+		{64, []int{19, 67, 131}, []int{0, 2, 1}, `^boxes of \[\d \d\d \d\d\]$`},
 		{64, []int{1001, 101}, []int{0, 1}, `boxes.*lanes$`},
 		{64, []int{5, 20011}, []int{1, 0}, `boxes[^,]*$`},
 		{1 << 18, []int{30011, 3}, []int{1, 0}, "rows.*splits"},
