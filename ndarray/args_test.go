@@ -49,6 +49,7 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		{m.Matmul(m.T()).KeepDims(), nd.ErrValue, "straight after a reduction"},
 		{nd.Einsum("ij->i", m).KeepDims(), nd.ErrValue, "straight after a reduction"},
 		{m.Slice(nd.To(1)).CumSum(0).KeepDims(), nd.ErrValue, "straight after a reduction"},
+		{nd.Ones(nd.Float32, slices.Repeat([]int{1}, layout.MaxAxes)...).Quantiles(nd.QuantileLinear, []float64{0.5}).KeepDims(), nd.ErrShape, "33 axes"},
 		{m.Sum(1).Add(1).KeepDims(), nd.ErrValue, "straight after a reduction"},
 	} {
 		assert.ErrorIs(t, row.e.Err(), row.class, row.message)

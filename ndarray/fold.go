@@ -27,6 +27,9 @@ func (e Expr) withUnitAxes(axes codegen.AxisSet) Expr {
 	for axis := range axes.All() {
 		shape = slices.Insert(shape, axis, 1)
 	}
+	if err := layout.Check(shape); err != nil { // Quantiles adds an axis.
+		return e.refuse("keepdims", err)
+	}
 	return e.reshaped(shape)
 }
 

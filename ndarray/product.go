@@ -3,6 +3,7 @@ package ndarray
 import (
 	"slices"
 
+	"github.com/gonda/gonda/codegen"
 	"github.com/gonda/gonda/internal/dtype"
 	"github.com/gonda/gonda/internal/errs"
 	"github.com/gonda/gonda/internal/layout"
@@ -91,5 +92,15 @@ func (e Expr) Kron(other any) Expr {
 	return blocks.reshaped(shape)
 }
 
-// Trace returns the sum of [Expr.Diagonal] with the same arguments.
-func (e Expr) Trace(k int, axes ...int) Expr { return e.Diagonal(k, axes...).Sum(-1) }
+// Trace returns the sum of [Expr.Diagonal] with the same arguments. [Expr.KeepDims] leaves both axes in.
+func (e Expr) Trace(k int, axes ...int) Expr {
+	if len(axes) == 0 {
+		axes = []int{0, 1}
+	}
+	sum := e.Diagonal(k, axes...).Sum(-1)
+	if sum.Err() != nil {
+		return sum
+	}
+	plane, _ := layout.Axes(axes, e.NDim()) // Diagonal has checked them
+	return Expr{sum.root.WithReducedAxes(codegen.AxisOf(plane...))}
+}

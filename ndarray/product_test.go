@@ -314,3 +314,18 @@ func BenchmarkBuildingASmallMatmul(b *testing.B) {
 		x.Matmul(x)
 	}
 }
+
+func TestAKeptTraceBroadcastsAgainstItsMatrices(t *testing.T) {
+	x := counting(t, 2, 2, 2)
+	for _, c := range []struct {
+		axes []int
+		want []float64
+	}{
+		{[]int{-1, 1}, []float64{-3, -2, -1, 0, -7, -6, -5, -4}},
+		{nil, []float64{-6, -7, -4, -5, -2, -3, 0, -1}},
+	} {
+		got, err := nd.ToSlice[float64](x.Sub(x.Trace(0, c.axes...).KeepDims()))
+		require.NoError(t, err)
+		assert.Equal(t, c.want, got, "axes %v", c.axes)
+	}
+}
