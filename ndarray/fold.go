@@ -18,7 +18,11 @@ func (e Expr) KeepDims() Expr {
 	if !ok {
 		return e.refusef("keepdims", errs.Value, "KeepDims must come straight after a reduction, as in x.Sum(1).KeepDims()")
 	}
-	return e.withUnitAxes(axes)
+	kept := e.withUnitAxes(axes)
+	if err := layout.Check(kept.node().Shape); err != nil { // Quantiles adds an axis.
+		return e.refuse("keepdims", err)
+	}
+	return kept
 }
 
 // withUnitAxes returns e with axes of extent 1 at the given places of the result.
@@ -26,9 +30,6 @@ func (e Expr) withUnitAxes(axes codegen.AxisSet) Expr {
 	shape := append(make([]int, 0, e.NDim()+bits.OnesCount64(uint64(axes))), e.node().Shape...)
 	for axis := range axes.All() {
 		shape = slices.Insert(shape, axis, 1)
-	}
-	if err := layout.Check(shape); err != nil { // Quantiles adds an axis.
-		return e.refuse("keepdims", err)
 	}
 	return e.reshaped(shape)
 }

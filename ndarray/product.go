@@ -94,13 +94,10 @@ func (e Expr) Kron(other any) Expr {
 
 // Trace returns the sum of [Expr.Diagonal] with the same arguments. [Expr.KeepDims] leaves both axes in.
 func (e Expr) Trace(k int, axes ...int) Expr {
-	if len(axes) == 0 {
-		axes = []int{0, 1}
-	}
 	sum := e.Diagonal(k, axes...).Sum(-1)
 	if sum.Err() != nil {
 		return sum
 	}
-	plane, _ := layout.Axes(axes, e.NDim()) // Diagonal has checked them
+	plane, _ := e.plane(axes) // Diagonal has checked them
 	return Expr{sum.root.WithReducedAxes(codegen.AxisOf(plane...))}
 }

@@ -193,18 +193,9 @@ func (e Expr) BroadcastTo(shape ...int) Expr {
 // plane of two axes: 0 and 1 unless given. Those are dropped, and the diagonal becomes the last
 // axis. Unlike NumPy's, it can be assigned to.
 func (e Expr) Diagonal(k int, axes ...int) Expr {
-	if len(axes) == 0 {
-		axes = []int{0, 1}
-	}
-	if e.NDim() < 2 {
-		return e.refusef("diagonal", errs.Shape, "at least 2 axes are needed")
-	}
-	plane, err := layout.Axes(axes, e.NDim())
+	plane, err := e.plane(axes)
 	if err != nil {
 		return e.refuse("diagonal", err)
-	}
-	if len(plane) != 2 {
-		return e.refusef("diagonal", errs.Axis, "want 2 axes, got %v", axes)
 	}
 	down, across := plane[0], plane[1]
 	rows, columns := e.root.Shape[down], e.root.Shape[across]
@@ -215,6 +206,21 @@ func (e Expr) Diagonal(k int, axes ...int) Expr {
 	last := len(shape) - 1
 	shape[last] = min(rows-start[down], columns-start[across])
 	return e.view(shape, start, append(moves, plan.Move{Out: last, In: across, Step: 1}))
+}
+
+// plane returns the two axes that a diagonal crosses.
+func (e Expr) plane(axes []int) ([]int, error) {
+	if e.NDim() < 2 {
+		return nil, errs.New(errs.Shape, "at least 2 axes are needed")
+	}
+	if len(axes) == 0 {
+		return []int{0, 1}, nil
+	}
+	plane, err := layout.Axes(axes, e.NDim())
+	if err == nil && len(plane) != 2 {
+		return nil, errs.New(errs.Axis, "want 2 axes, got %v", axes)
+	}
+	return plane, err
 }
 
 // SlidingWindowView returns the view of every run of length consecutive elements along an axis.

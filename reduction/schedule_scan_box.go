@@ -81,8 +81,8 @@ func (s *scheduler) usefulBytes(store *codegen.Value, b *codegen.Box) int {
 func (s *scheduler) cutsBadly(store *codegen.Value, rows int) bool {
 	// Wide boxes look back slowly, which only a long job makes up for.
 	const shortestLine, longestLine, leastBytesPerThread = 192, 512, 256
-	inner, size := store.Finest(s.Kernel.Parallel|s.Kernel.Group), store.DType.Size()
-	if s.Size(s.Kernel.Parallel) <= rows || !s.Kernel.Parallel.Has(inner) || s.Size(store.Axes)*size < leastBytesPerThread*s.target.Threads {
+	size := store.DType.Size()
+	if s.Size(s.Kernel.Parallel) <= rows || s.Size(store.Axes)*size < leastBytesPerThread*s.target.Threads {
 		return false
 	}
 	line := s.line(store)
