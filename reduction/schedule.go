@@ -205,7 +205,7 @@ func (s *scheduler) rows() {
 		s.Lanes = min(max(codegen.CeilPower(codegen.CeilDiv(chunks, group.Unroll)), 2), codegen.BlockThreads)
 	}
 	s.Rows = s.adjacentRows(rows)
-	s.split(4)
+	s.split(4 * s.target.Threads)
 }
 
 // adjacentRows returns how many of some rows a block of adjacent lanes takes. It is at least a whole warp.
@@ -234,46 +234,14 @@ func (s *scheduler) reside(chunks int) int {
 	return codegen.CeilDiv(lanes, codegen.WarpThreads) * codegen.WarpThreads
 }
 
-// columns gives neighbouring rows to neighbouring threads, and a row as many lanes as it takes to
-// fill the device.
-func (s *scheduler) columns() {
-	parallel, group := &s.Schedule.Parallel, &s.Schedule.Group
-	s.vectorize(parallel)
-	rows, length := parallel.Chunks(s.Kernel), group.Chunks(s.Kernel)
-	if s.guide == nil && rows >= 2*s.target.Threads {
-		parallel.Unroll = 2 // each shared load then serves two rows
-	}
-	s.unrollGroup()
-	turns := max(codegen.CeilDiv(length, group.Unroll), 1)
-	const mostLanes, fewRows = codegen.BlockThreads / codegen.WarpThreads, 128
-	s.Lanes = min(codegen.CeilPower(codegen.CeilDiv(2*s.target.Threads, rows)), mostLanes, codegen.CeilPower(turns))
-	s.Rows = codegen.BlockThreads / s.Lanes
-	if rows <= fewRows {
-		// A block takes whole lines of the array. Large blocks leave fewer partials to merge.
-		threads := codegen.BlockThreads
-		heavy := func(v *codegen.Value) bool { return v.Func.Fold.Bytes*parallel.Vector > 16 }
-		if !s.small && !slices.ContainsFunc(s.Of(codegen.Reduce), heavy) {
-			threads = codegen.MaxBlockThreads
-		}
-		// So do many lanes, for which a long line is cut up.
-		s.Rows = codegen.CeilDiv(rows, codegen.CeilDiv(rows, threads/(2*mostLanes)))
-		s.Lanes = max(min(threads/s.Rows, turns), 2)
-	}
-	if s.repeated && length > 0 && length <= mostLanes*group.Unroll && rows > fewRows {
-		s.Resident, s.Lanes = true, codegen.CeilPower(turns)
-		s.Rows = codegen.BlockThreads / s.Lanes
-	}
-	s.split(2)
-}
-
-// split shares each row among blocks until there are enough of them to fill the device so many times.
-func (s *scheduler) split(waves int) {
+// split shares each row among blocks until there are so many threads.
+func (s *scheduler) split(threads int) {
 	if s.small {
 		return
 	}
 	group := s.Schedule.Group
 	turns := group.Chunks(s.Kernel) / (s.Lanes * group.Unroll)
-	s.splitInto(min(waves*s.target.Threads/(s.Blocks(s.Kernel)*s.Rows*s.Lanes), turns))
+	s.splitInto(min(threads/(s.Blocks(s.Kernel)*s.Rows*s.Lanes), turns))
 }
 
 func (s *scheduler) splitInto(splits int) {

@@ -24,10 +24,20 @@ func (s *scheduler) inBoxes() bool {
 	full, blocks := box.FullBlocks(s.target), s.Blocks(s.Kernel)
 	splits := min(splitsPerLane*s.Lanes, waves*full/blocks)
 	if splits*blocks < waves*full/2 {
-		splits = full / blocks // Of only a few waves, the last would leave much of the device idle.
+		// Of only a few waves, the last would leave much of the device idle.
+		splits = min(full/blocks, max(splits, s.leastBlocks()/blocks))
 	}
 	s.splitInto(min(splits, s.Turns(s.Kernel)))
 	return true
+}
+
+// leastBlocks returns how many blocks keep memory busy. Small boxes have little in flight, and so must fill the device.
+func (s *scheduler) leastBlocks() int {
+	const largeBytes = 16 << 10
+	if s.guide != nil && s.guide.Footprint(s.Box.Sides).SharedBytes >= largeBytes {
+		return box.BusyBlocks(s.target)
+	}
+	return box.FullBlocks(s.target)
 }
 
 // readsManyBytes reports whether a narrow box would cut the lines so short, so often, that a slow merge costs less.

@@ -43,7 +43,7 @@ func (s *scheduler) scan(alongRows bool) {
 	} else {
 		// Blocks share the columns out evenly.
 		s.Lanes = min(s.Lanes, codegen.CeilDiv(s.target.Threads, rows), codegen.BlockThreads/min(rows, codegen.WarpThreads))
-		s.Rows = codegen.CeilDiv(rows, codegen.CeilDiv(rows, codegen.BlockThreads/s.Lanes))
+		s.Rows = evenShare(rows, codegen.BlockThreads/s.Lanes)
 		s.Lanes = max(s.Lanes, min(codegen.BlockThreads/s.Rows, codegen.CeilDiv(chunks, group.Unroll)))
 	}
 	if s.small {

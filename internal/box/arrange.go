@@ -66,7 +66,7 @@ func (p *planner) arrange() {
 func (p *planner) order(guide *codegen.Value) []int {
 	distances := slices.Repeat([]int{nearBoxes + 2}, len(p.k.Extents))
 	for _, v := range p.box.Staged {
-		if cut, ok := p.cut(v); ok {
+		if cut, ok := cutOf(p.k, p.box, v); ok {
 			distances[cut] = min(p.box.Count(p.k, codegen.AxisOf(cut)), nearBoxes+1)
 		}
 	}
@@ -75,26 +75,12 @@ func (p *planner) order(guide *codegen.Value) []int {
 	return order
 }
 
-// cut returns the axis along which the box's edge ends an access's stretches, if it has one.
-func (p *planner) cut(v *codegen.Value) (axis int, ok bool) {
-	var partial codegen.AxisSet
-	for axis := range v.Axes.All() {
-		if p.box.Sides[axis] < p.k.Extents[axis] {
-			partial |= codegen.AxisOf(axis)
-		}
-	}
-	if partial == 0 {
-		return 0, false
-	}
-	return v.Finest(partial), true
-}
-
 // overlap gives the box a halo, if its edge would cut the store in the middle of sectors. The device
 // must read a sector that is written in part, which costs far more than computing a few elements twice.
 func (p *planner) overlap() {
 	b, stores := p.box, p.k.Of(codegen.Store)
 	v := stores[0]
-	cut, ok := p.cut(v)
+	cut, ok := cutOf(p.k, b, v)
 	if !ok || !p.parallel.Has(cut) || len(stores) > 1 || p.k.InPlace || !slices.Contains(b.Staged, v) || slices.Min(v.Address.Strides) < 0 {
 		return
 	}
@@ -104,18 +90,12 @@ func (p *planner) overlap() {
 		return
 	}
 	b.HaloAxis = cut
-	starts := stretch | (v.Address.Phase + v.Address.Offset*size)
-	for _, stride := range v.Address.Strides {
-		if stride > v.Pace(cut) {
-			starts |= stride * size
-		}
-	}
 	// Chained blocks mostly write their neighbouring boxes at about the same time.
 	halo, worth := codegen.CeilDiv(codegen.SectorBytes-size, pace), b.Sides[cut]/3
 	if p.Chained {
 		worth /= 3
 	}
-	if starts%codegen.SectorBytes == 0 || pace%codegen.SectorBytes == 0 || stretch > longStretchBytes || halo > worth {
+	if !splitsSectors(v, cut, stretch) || pace%codegen.SectorBytes == 0 || stretch > longStretchBytes || halo > worth {
 		return
 	}
 	b.Halo = halo

@@ -46,6 +46,9 @@ type planner struct {
 // FullBlocks returns how many blocks with boxes it takes to fill a device.
 func FullBlocks(target codegen.Target) int { return max(target.Threads/(2*codegen.BlockThreads), 1) }
 
+// BusyBlocks returns how many blocks with large boxes it takes to keep a device's memory busy.
+func BusyBlocks(target codegen.Target) int { return codegen.CeilDiv(FullBlocks(target), 2) }
+
 // Plan returns the schedule of a kernel in boxes, with one split, or nil if it has nothing to stage or no
 // room for it. The kernel sweeps its group at most once.
 func Plan(k *codegen.Kernel, target codegen.Target, unrolled codegen.AxisSet, wishes Wishes) *codegen.Schedule {
@@ -87,8 +90,7 @@ func (p *planner) chooseStaged() {
 			return pace > codegen.SectorBytes/v.DType.Size()
 		}
 		// A stage is written back whole, so every element of it must be stored, and just once.
-		repeats := layout.Layout{Shape: p.k.Extents, Strides: v.Address.Strides}.Repeats()
-		return pace != 1 || len(v.Args) > 1 || v.Combine != codegen.Overwrite || repeats
+		return pace != 1 || len(v.Args) > 1 || v.Combine != codegen.Overwrite || p.repeats(v)
 	})
 	if len(staged) > mostStaged {
 		all := p.parallel | p.group
@@ -96,6 +98,16 @@ func (p *planner) chooseStaged() {
 		staged = slices.DeleteFunc(staged, func(v *codegen.Value) bool { return v.Finest(all) == inner })
 	}
 	p.box.Staged = staged[:min(len(staged), mostStaged)]
+}
+
+// repeats reports whether a store writes some element twice. An axis that a thread folds by itself ends before the store.
+func (p *planner) repeats(store *codegen.Value) bool {
+	var written layout.Layout
+	for axis := range (store.Axes | p.k.Parallel | p.group).All() {
+		written.Shape = append(written.Shape, p.k.Extents[axis])
+		written.Strides = append(written.Strides, store.Address.Strides[axis])
+	}
+	return written.Repeats()
 }
 
 // findRoom leaves lanes what they need to merge their totals. A problem that would not fill the

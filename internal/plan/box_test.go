@@ -31,13 +31,22 @@ func (g *generator) freeShape(axes int, room float64) []int {
 	return shape
 }
 
+// shortFold returns the maxima, in some shape, along an axis that a thread covers by itself.
+func (g *generator) shortFold(shape []int) value {
+	x := g.array(append([]int{2 + g.IntN(7)}, shape...))
+	want := tensor{shape, x.want.lanes([]int{0}, slices.Max[[]int64]).data}
+	return g.step("max 0", want, func(e ...nd.Expr) nd.Expr { return e[0].Max(0) }, x)
+}
+
 // Boxes move whole pieces of memory, and so could spill into the gaps and the margins of a view.
 func TestStepsIntoViewsMatchPlainGo(t *testing.T) {
 	forEachTarget(t, func(t *testing.T, seed uint64) {
 		g := newGenerator(t, seed, nd.Int8, nd.Int16, nd.Int32, nd.Int64)
 		shape := g.freeShape(2+g.IntN(3), 80000)
-		input := g.array(shape)
-		x := pick(g, g.cumulate, func(x value) value { return g.binary(x, g.array(shape)) })(input)
+		x := pick(g,
+			func() value { return g.cumulate(g.array(shape)) },
+			func() value { return g.binary(g.array(shape), g.array(shape)) },
+			func() value { return g.shortFold(shape) })()
 
 		stored, keys, order := slices.Clone(shape), make([]any, len(shape)), g.Perm(len(shape))
 		for axis, extent := range shape {
@@ -80,23 +89,31 @@ func TestWalksOfEveryWeightTakeEachStepOnce(t *testing.T) {
 	}
 }
 
-// The results of a short fold skip shared memory, so neighbouring threads must take neighbouring ones.
-func TestAShortFoldDoesNotWalkAlongItsResults(t *testing.T) {
+// Results with gaps between them skip shared memory, so neighbouring threads must take neighbouring ones.
+func TestAShortFoldStoresItsResultsSideBySide(t *testing.T) {
 	defer plan.ForceTarget(targets["tiny"])()
 	const folded, rows, columns = 7, 601, 495
-	stored := data(nd.Uint8, columns, rows, folded)
+	stored, whole := data(nd.Uint8, columns, rows, folded), must(nd.Empty(nd.Int64, rows, 2*columns))
 	defer stored.Free()
-	e := stored.T().ArgMax(0)
-	step := must(e.Explain()).Steps[0]
-	require.Regexp(t, "^boxes.*unrolled", step.Schedule)
-	assert.Contains(t, step.Source, "_b0 = _from + _step * _by", "the walk is down the rows")
-
+	defer whole.Free()
 	elements, want := must(nd.ToSlice[uint8](stored)), make([]int64, rows*columns)
 	for at := range want {
 		line := elements[(at%columns*rows+at/columns)*folded:][:folded]
 		want[at] = int64(slices.Index(line, slices.Max(line)))
 	}
-	assert.True(t, slices.Equal(want, must(nd.ToSlice[int64](e))))
+
+	e := stored.T().ArgMax(0)
+	for sign, keys := range map[string]any{
+		"gonda::Flush{":             nd.To(columns),
+		"_b0 = _from + _step * _by": nd.All.Step(2), // The walk is down the rows.
+	} {
+		view := whole.Slice(nd.All, keys)
+		step := must(nd.Explain(e.Into(view))).Steps[0]
+		require.Regexp(t, "^boxes.*unrolled", step.Schedule)
+		assert.Contains(t, step.Source, sign)
+		require.NoError(t, view.Assign(e))
+		assert.True(t, slices.Equal(want, must(nd.ToSlice[int64](view))), sign)
+	}
 }
 
 // An element stands for the map t -> high*t + low of 32-bit numbers. Applying one after another does not commute.
@@ -114,9 +131,10 @@ func TestScansKeepTheirOrderInEverySchedule(t *testing.T) {
 		{4096, []int{40009, 7}, []int{0, 1}, "boxes.*splits$"},
 		{4096, []int{9001, 45}, []int{1, 0}, "boxes.*splits$"},
 		{32768, []int{3001, 301}, []int{0, 1}, "columns.*splits"},
-		{8192, []int{3001, 197}, []int{0, 1}, "two passes"},
-		{8192, []int{5003, 7, 9}, []int{0, 2, 1}, "lanes.*two passes"},
-		{16384, []int{401, 23, 61}, []int{0, 2, 1}, "two passes"},
+		{8192, []int{5003, 7, 9}, []int{0, 2, 1}, "lanes.*splits$"},
+		{16384, []int{901, 23, 31}, []int{0, 2, 1}, "two passes"},
+		{4096, []int{2401, 5, 25}, []int{0, 2, 1}, "lanes.*two passes"},
+		{32768, []int{401, 23, 61}, []int{0, 2, 1}, "two passes"},
 		{64, []int{19, 67, 131}, []int{0, 2, 1}, `^boxes of \[\d \d\d \d\d\]$`},
 		{64, []int{1001, 101}, []int{0, 1}, `boxes.*lanes$`},
 		{64, []int{5, 20011}, []int{1, 0}, `boxes[^,]*$`},
@@ -143,15 +161,16 @@ func TestScansKeepTheirOrderInEverySchedule(t *testing.T) {
 	}
 }
 
-// Only the results between one step and the next share sectors, however many such scans a batch holds.
-func TestABatchOfScansIsScheduledByItsLines(t *testing.T) {
+// A box that ended within such lines would write sectors in parts.
+func TestScansStoreShortOddLinesWhole(t *testing.T) {
 	defer plan.ForceTarget(targets["H100"])()
-	for line, twoPasses := range map[int]bool{17: false, 235: true} {
-		x := must(nd.Empty(nd.Float32, 19, 1<<20/line, line))
-		schedule := must(x.CumSum(1).Explain()).Steps[0].Schedule
-		x.Free()
-		assert.Contains(t, schedule, "splits")
-		assert.Equal(t, twoPasses, strings.Contains(schedule, "two passes"), "lines of %d: %s", line, schedule)
+	for _, line := range []int{17, 37, 83, 189} {
+		for name, x := range map[string]nd.Expr{
+			"along them, of a transpose": unset(t, nd.Float32, 311, line, 1<<16/line).SwapAxes(1, 2).CumSum(2),
+			"down a batch of them":       unset(t, nd.Float32, 601, 1<<16/line, line).CumSum(1),
+		} {
+			assert.Regexp(t, fmt.Sprintf(`^boxes of \[.* %d\]`, line), must(x.Explain()).Steps[0].Schedule, name)
+		}
 	}
 }
 
