@@ -82,11 +82,12 @@ func (s *scheduler) scanBoxes(wishes box.Wishes) *codegen.Schedule {
 }
 
 // tilesChainBetter reports whether wide results come of whole words, and all run along long lines of rows.
-// A warp then moves them at full speed with no help from shared memory.
+// A warp then moves them at full speed with no help from shared memory. Large totals would leave tiles so short
+// that their chain outgrew the data.
 func (s *scheduler) tilesChainBetter() bool {
-	const longLine = 200
+	const longLine, largestTotal = 200, 16
 	axes := s.Schedule.Parallel.Axes
-	if len(axes) == 0 || s.Of(codegen.Store)[0].DType.Size() <= codegen.WordBytes {
+	if len(axes) == 0 || s.Of(codegen.Store)[0].DType.Size() <= codegen.WordBytes || s.Of(codegen.Scan)[0].Func.Fold.Bytes > largestTotal {
 		return false
 	}
 	inner := axes[len(axes)-1]

@@ -46,7 +46,8 @@ func TestStepsIntoViewsMatchPlainGo(t *testing.T) {
 		x := pick(g,
 			func() value { return g.cumulate(g.array(shape)) },
 			func() value { return g.binary(g.array(shape), g.array(shape)) },
-			func() value { return g.shortFold(shape) })()
+			func() value { return g.shortFold(shape) },
+			func() value { return g.cumulate(g.shortFold(shape)) })()
 
 		stored, keys, order := slices.Clone(shape), make([]any, len(shape)), g.Perm(len(shape))
 		for axis, extent := range shape {
@@ -159,6 +160,28 @@ func TestScansKeepTheirOrderInEverySchedule(t *testing.T) {
 			assert.True(t, slices.Equal(maps, must(nd.ToSlice[uint64](x))), "in place")
 		})
 	}
+}
+
+func TestAScanOfStructsNeedsLessScratchThanItsInput(t *testing.T) {
+	defer plan.ForceTarget(targets["H100"])()
+	counted := reduction.New("int64 x", "int64 y", "Tally(x, 1)", "Tally(a.sum + b.sum, a.count + b.count)", "y = a.sum + a.count",
+		"Tally(0, 0)", "counted", reduction.ReduceType("Tally"), reduction.Preamble(`struct Tally {
+			long long sum; int count;
+			__device__ Tally(long long sum, int count) : sum(sum), count(count) {}
+		};`))
+	const length, columns = 4001, 497
+	x := data(nd.Int64, length, columns)
+	defer x.Free()
+	scan := nd.Scan(counted, 0, x)
+	assert.Less(t, must(scan.Explain()).TemporaryBytes, x.Size()*8)
+
+	want := must(nd.ToSlice[int64](x))
+	for i := range want {
+		if want[i]++; i >= columns {
+			want[i] += want[i-columns]
+		}
+	}
+	assert.True(t, slices.Equal(want, must(nd.ToSlice[int64](scan))))
 }
 
 // A box that ended within such lines would write sectors in parts.
